@@ -28,11 +28,12 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 from threadpoolctl import threadpool_limits
 
 import cobaya_gengp as gengp
-from cobaya_gengp.analysis.ensemble import Ensemble
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.gp.mixture import TWO_SIGMA, mixture_quantiles, resample
+from cobaya_gengp.inference.mixture import TWO_SIGMA, mixture_quantiles, resample
 from cobaya_gengp.models.base import each
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.specification import Specification
 
 Rows = Iterator[tuple[str, str, str, str]]
 (CC32,) = gengp.load_data("cc32")
@@ -111,11 +112,11 @@ def likelihood() -> Rows:
 
     ours, through_cobaya, theirs, cloning, ours_32, georges = best_times(
         30,
-        our_loop(LinearModel([CC32]), points),
+        our_loop(LinearModel(Specification([CC32])), points),
         lambda: [cobaya.loglike(point) for point in with_u],
         lambda: [peer.log_like(point) for point in points],
         lambda: [peer.log_like(point, clone=True) for point in points],
-        our_loop(LinearModel([CC32], "matern32"), points),
+        our_loop(LinearModel(Specification([CC32], "matern32")), points),
         with_george,
     ) / len(points)
     yield race("ln L, free ν; scikit-learn with `clone_kernel=False`", ours, theirs)
@@ -136,7 +137,7 @@ def likelihood() -> Rows:
         )
         times = best_times(
             5,
-            our_loop(LinearModel([CC32], "matern72"), points),
+            our_loop(LinearModel(Specification([CC32], "matern72")), points),
             lambda: [old.log_likelihood(theta) for theta in 10 ** points[:10, :2]],
         )
         yield race("ln L, Matérn 7/2; GaPP", times[0] / len(points), times[1] / 10)
@@ -144,7 +145,11 @@ def likelihood() -> Rows:
 
 def fit() -> Rows:
     """emcee's cost is that of a step, times the steps that its autocorrelation time calls for."""
-    model, peer, start = LinearModel([CC32]), ScikitLearn(CC32), posterior_points(WALKERS)
+    model, peer, start = (
+        LinearModel(Specification([CC32])),
+        ScikitLearn(CC32),
+        posterior_points(WALKERS),
+    )
 
     def run(log_like: Callable[[Array], object], steps: int) -> emcee.EnsembleSampler:
         def log_posterior(points: Array) -> Array:
@@ -173,7 +178,7 @@ def fit() -> Rows:
 def bands() -> Rows:
     points, z = posterior_points(10_000), np.linspace(0, 2.5, 200)
     points += 1e-6 * np.random.default_rng(0).normal(size=points.shape)  # no two alike
-    model, peer = LinearModel([CC32]), ScikitLearn(CC32)
+    model, peer = LinearModel(Specification([CC32])), ScikitLearn(CC32)
 
     def ours() -> Array:
         ensemble = Ensemble(model, model.priors.columns(points), np.ones(len(points)))
@@ -194,7 +199,7 @@ def one_large_table(n: int, points: Array, repeats: int) -> Rows:
     z = rng.uniform(0.05, 2, n)
     H = 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
     data = gengp.Dataset.from_arrays(z, H * (1 + 0.01 * rng.normal(size=n)), 0.01 * H)
-    loop, peer = our_loop(LinearModel([data]), points), ScikitLearn(data)
+    loop, peer = our_loop(LinearModel(Specification([data])), points), ScikitLearn(data)
     memory = peak_memory(loop)  # the first call also builds the tables
     matrix = np.asfortranarray(data.cov + 1)
     ours, theirs, bare = best_times(

@@ -1,5 +1,6 @@
 """The shipped input files, and the yaml, python and sh blocks of the README and the docs."""
 
+import json
 import re
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from cobaya.yaml import yaml_load, yaml_load_file
 
 import cobaya_gengp as gengp
 from cobaya_gengp.cli import main
+from cobaya_gengp.report.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -77,16 +79,60 @@ def test_python_blocks(page):
     names = {"__name__": "__main__"}
     for text in blocks(page, "python"):
         exec(text, names)
+    for found in names.values():
+        if isinstance(found, gengp.Reconstruction):
+            check_summary(summarise(found, 0, with_optimized=False))
+        elif isinstance(found, np.ndarray):
+            assert np.isfinite(found).mean() > 0.99
     assert len(names) > 2
 
 
-@pytest.mark.parametrize("page", pages_with("sh"))
-def test_commands(page, capsys):
+def check_summary(summary):
+    """Every example is of an ordinary universe, or of a mock with right errors."""
+    if summary["H0"] and summary["converged"]:
+        assert 60 < summary["H0"]["median"] < 78
+    assert summary["chi2"] < 2 * summary["dof"] + 5
+
+
+def check_report(found):
+    for summary in found.get("runs", [found]):
+        check_summary(summary)
+
+
+def check_comparison(found):
+    assert all(0 < row["chi2"] < 2 * row["dof"] + 5 for row in found["rows"])
+    assert all(sum(entry["weights"].values()) == pytest.approx(1) for entry in found["averages"])
+
+
+def check_calibration(found):
+    assert min(found["marginalized"]["coverage_95"]) > 0.7
+
+
+CHECKS = {
+    "fit": check_report,
+    "report": check_report,
+    "compare": check_comparison,
+    "calibrate": check_calibration,
+}
+
+
+def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    for words in (shlex.split(line, comments=True) for line in lines):
-        if words[:2] == ["gengp", "fit"]:
-            assert main(words[1:]) == 0, words
-            assert capsys.readouterr().out
+    split = (shlex.split(line, comments=True) for line in lines)
+    return [words[1:] for words in split if words[:1] == ["gengp"]]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.name)
+def test_commands(page, capsys):
+    for words in commands(page):
+        for prefix in (word for word in words if word.startswith("chains/")):
+            if not Path(f"{prefix}.1.txt").exists():
+                info = shortened(yaml_load_file(f"yaml/{Path(prefix).name}.yaml"))
+                run(info, override={"sampler": {"mcmc": {"max_samples": 300}}}, no_mpi=True)
+        capsys.readouterr()
+        fewer = ["--mocks", "60"] if words[0] == "calibrate" else []
+        assert main([*words, *fewer, "--json"]) == 0, words
+        CHECKS[words[0]](json.loads(capsys.readouterr().out))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cobaya import run
+from cobaya.yaml import yaml_load_file
 
 import cobaya_gengp as gengp
+from cobaya_gengp.loading.chains import read_run
+from cobaya_gengp.runs import upgrade
 
 STORED = sorted(Path(__file__).parent.glob("stored_runs/*/*.updated.yaml"))
 
@@ -27,3 +30,22 @@ def test_a_stored_run_opens_and_resumes(options, tmp_path):
     run(str(prefix), override={"sampler": {"mcmc": {"max_samples": 40}}}, no_mpi=True)
     after = np.genfromtxt(f"{prefix}.1.txt", names=True)
     assert len(after) == 40 and (after[: len(before)] == before).all()
+
+
+@pytest.mark.parametrize("from_input", [False, True])
+def test_an_added_option_takes_the_value_that_the_run_used(from_input, tmp_path, monkeypatch):
+    defaults = gengp.GP.get_class_options
+    with_new = classmethod(lambda cls, **given: {**defaults(**given), "novelty": "today"})
+    monkeypatch.setattr(gengp.GP, "get_class_options", with_new)
+    monkeypatch.setattr(gengp.GP, "novelty", "today", raising=False)
+    monkeypatch.setitem(upgrade.ADDED, "GP", {**upgrade.ADDED.get("GP", {}), "novelty": "then"})
+    folder = shutil.copytree(Path(__file__).parent / "stored_runs/0.1.0", tmp_path / "run")
+    prefix, name = str(folder / "joint"), "cobaya_gengp.GP"
+    assert read_run(prefix, 0).info["likelihood"][name]["novelty"] == "then"
+
+    info = yaml_load_file(f"{prefix}.updated.yaml") | {"output": prefix, "resume": True}
+    info["sampler"]["mcmc"]["max_samples"] = 40
+    if from_input:
+        info["likelihood"][name] |= {"version": None, "novelty": "then"}
+    updated, sampler = run(info, no_mpi=True)
+    assert updated["likelihood"][name]["novelty"] == "then" and len(sampler.samples()) == 40

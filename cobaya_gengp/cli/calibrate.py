@@ -41,7 +41,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from cobaya_gengp.studies import calibration_output as output
+    from cobaya_gengp.report import calibration as output
     from cobaya_gengp.studies.calibration import calibrate
 
     if len(dict(args.true)) < len(args.true):

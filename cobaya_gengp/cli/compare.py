@@ -47,8 +47,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from cobaya_gengp.studies import comparison_records as records
-    from cobaya_gengp.studies import comparison_tables as tables
+    from cobaya_gengp.report.comparison import records, tables
     from cobaya_gengp.studies.comparison import KERNELS, METHODS, compare
 
     folder = OutputFolder(args.out, "compare", _file_names(args)) if args.out else None
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> Outcome:
     )
     outcome = Outcome(tables.text(found), records.summary(found))
     if folder:
-        from cobaya_gengp.studies.comparison_figures import figures
+        from cobaya_gengp.report.comparison.figures import figures
 
         texts = {"compare.txt": outcome.text + "\n", "compare.json": json_text(outcome.summary)}
         texts["compare.tex"] = tables.latex(found)

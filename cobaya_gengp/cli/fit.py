@@ -6,7 +6,6 @@ from typing import Any
 from cobaya_gengp.cli import options
 from cobaya_gengp.cli.outcome import Outcome
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.report import text
 from cobaya_gengp.report.folder import OutputFolder
 
 
@@ -36,6 +35,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    from cobaya_gengp.report import text
+
     if args.out is None:
         if args.omegam is not None or args.draws:
             raise InputError("--omegam and --draws add to the report's files: give --out DIR too")
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> Outcome:
 
 
 def _fit(args: argparse.Namespace) -> Any:
-    from cobaya_gengp.analysis.fitting import fit
+    from cobaya_gengp.fitting.direct import fit
 
     model = (options.data_spec(args), args.kernel, args.mean, options.priors(args))
     resolution = {"cells": args.cells} if args.cells else {}

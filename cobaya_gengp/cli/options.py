@@ -118,8 +118,6 @@ def data_spec(args: argparse.Namespace) -> list[dict[str, Any]]:
             f"give --cov once for each table, in order ('none' for a table without): there are "
             f"{len(matrices)} for {', '.join(table['path'] for table in tables)}"
         )
-    if "columns" in given:
-        given["columns"] = _columns(given["columns"])
     for table, matrix in zip(tables, matrices, strict=True):
         table.update(given)
         if matrix != "none":
@@ -195,13 +193,3 @@ def _folder(text: str) -> Path:
     if not text:  # an unset shell variable would otherwise mean the working directory
         raise argparse.ArgumentTypeError("the folder's name is empty")
     return Path(text).expanduser()
-
-
-def _columns(text: str) -> list[str] | dict[str, str]:
-    parts = [part.strip() for part in text.split(",")]
-    if not any("=" in part for part in parts):
-        return parts
-    named = {role.strip(): name.strip() for role, _, name in (p.partition("=") for p in parts)}
-    if len(named) < len(parts) or not all(named.values()):
-        raise InputError(f"--columns must look like z,H,error or z=zhd,error=total, not {text!r}")
-    return named

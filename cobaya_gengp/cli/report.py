@@ -8,7 +8,6 @@ from typing import Any
 from cobaya_gengp.cli import options
 from cobaya_gengp.cli.outcome import Outcome
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.report import text
 from cobaya_gengp.report.folder import OutputFolder
 
 
@@ -31,9 +30,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from cobaya_gengp.analysis.chains import bare_prefix
-    from cobaya_gengp.analysis.runs import load_run
-    from cobaya_gengp.report import overlay, single
+    from cobaya_gengp.loading.chains import bare_prefix
+    from cobaya_gengp.loading.reconstruct import load_run
+    from cobaya_gengp.report import overlay, single, text
     from cobaya_gengp.report.summary import summarise
 
     prefixes = list(dict.fromkeys(map(bare_prefix, args.prefixes)))

@@ -6,9 +6,9 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.components.base import Component, logged
-from cobaya_gengp.components.stock import DISTANCE_PRODUCTS
 from cobaya_gengp.cosmology.distances import C_KM_S, transverse_distance
 from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.runs.entries import DISTANCE_PRODUCTS
 
 _HUBBLE_UNITS = {"km/s/Mpc": 1.0, "1/Mpc": 1 / C_KM_S}
 

@@ -1,4 +1,4 @@
-"""The chi-squared that the CC and DESI likelihoods share."""
+"""The likelihoods of tables under any theory."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from cobaya.likelihood import Likelihood
 
-from cobaya_gengp.arrays import Array
-from cobaya_gengp.components.base import DataComponent
+from cobaya_gengp.components.data import DataComponent
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.gp.linalg import cholesky, invert_lower
+from cobaya_gengp.probes import probe_of
 
 
 class GaussianLikelihood(DataComponent, Likelihood):
@@ -32,24 +31,41 @@ class GaussianLikelihood(DataComponent, Likelihood):
 
     def initialize(self) -> None:
         super().initialize()
-        self.z = np.concatenate([data.z for data in self.datasets])
-        self._values = np.concatenate([data.values for data in self.datasets])
-        self._blocks = []
-        start = 0
-        for data in self.datasets:
-            whiten = invert_lower(cholesky(data.cov))
-            self._blocks.append((slice(start, start + len(data)), whiten))
-            start += len(data)
+        self.probes = [probe_of(data) for data in self.datasets]
+        self._reduced = [probe.reduce(probe.data.z) for probe in self.probes]
 
-    def _prediction(self) -> Array:
-        """The theory's value for each row."""
-        raise NotImplementedError
+    def get_requirements(self) -> dict[str, Any]:
+        z = np.concatenate([data.z for data in self.datasets])
+        needs: dict[str, Any] = {"Hubble": {"z": z}}
+        if self.probes[0].needs_distance:
+            needs["angular_diameter_distance"] = {"z": z}
+        # They get no default prior: that would silently replace the value that CAMB computes.
+        return needs | {own.name: None for own in self.probes[0].parameters}
 
     def logp(self, **params_values: Any) -> float:
-        residual = self._values - self._prediction()
-        chi2 = 0.0
-        for rows, whiten in self._blocks:
-            white = whiten @ residual[rows]
+        chi2, provider = 0.0, self.provider
+        for probe, part in zip(self.probes, self._reduced, strict=True):
+            hubble = transverse = provider.get_Hubble(part.z, units="km/s/Mpc")
+            if probe.needs_distance:
+                transverse = (1 + part.z) * provider.get_angular_diameter_distance(part.z)
+            values = {own.name: provider.get_param(own.name) for own in probe.parameters}
+            white = part.observed - part.whitener @ probe.predict(
+                part.z, hubble, transverse, values
+            )
             chi2 += float(white @ white)
         # Nested samplers take NaN for a result.
         return -chi2 / 2 if chi2 < np.inf else -np.inf
+
+
+class CC(GaussianLikelihood):
+    """Gaussian likelihood (-chi2/2) of H(z) measurements, with their full covariance."""
+
+    _kind = "hubble"
+    _expected = "a table of H(z), such as cc32, cc32_diag, cc32_favale or desi_dr2_hubble"
+
+
+class DESI(GaussianLikelihood):
+    """Gaussian likelihood (-chi2/2) of BAO measurements of D_M, D_H and D_V over r_d."""
+
+    _kind = "bao"
+    _expected = "BAO distances, such as desi_dr2 or desi_dr1"

@@ -5,19 +5,19 @@ from typing import Any
 
 from cobaya.likelihood import Likelihood
 
-from cobaya_gengp.components import run_context
-from cobaya_gengp.components.base import DataComponent, logged
-from cobaya_gengp.components.hyperparameters import auxiliary, declarations, labelled
+from cobaya_gengp.components.base import logged
+from cobaya_gengp.components.data import DataComponent
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.models import build_model
-from cobaya_gengp.models.base import GPModel
+from cobaya_gengp.models.base import Model
+from cobaya_gengp.runs import frames
+from cobaya_gengp.runs.declarations import auxiliary, declarations, labelled
+from cobaya_gengp.specification import Specification
 
-_MODEL_OPTIONS = ("kernel", "mean", "priors", "cells")
 
-
-def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> GPModel:
-    return build_model(datasets, *(options[name] for name in _MODEL_OPTIONS))
+def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> Model:
+    return build_model(Specification.from_options(datasets, options))
 
 
 class GP(DataComponent, Likelihood):
@@ -51,9 +51,9 @@ class GP(DataComponent, Likelihood):
 
     def initialize_with_params(self) -> None:
         super().initialize_with_params()
-        stored = run_context.stored_likelihoods().get(self.get_name())
+        stored = frames.stored_likelihoods().get(self.get_name())
         if stored and self.model.has_H0 and self._H0 not in self.output_params:
-            names = (*_MODEL_OPTIONS[:2], "data_checksums")
+            names = ("kernel", "mean", "data_checksums")
             if any(stored[name] != getattr(self, name) for name in names):
                 with logged(self.get_name()):
                     raise InputError(
@@ -79,7 +79,7 @@ class GP(DataComponent, Likelihood):
     @staticmethod
     def _is_only_minimising() -> bool:
         """Whether H0_u is to be ignored: a minimiser would leave it, and so H0, arbitrary."""
-        run = run_context.current_run()
+        run = frames.current_run()
         if "minimize" not in (run.get("sampler") or {}):
             return False
         options = run["sampler"]["minimize"] or {}

@@ -8,41 +8,38 @@ from cobaya.likelihoods.base_classes.sn import SN
 from cobaya.theory import HelperTheory, Provider, Theory
 from cobaya.typing import empty_dict
 
-from cobaya_gengp.components import run_context
 from cobaya_gengp.components.background import Background
-from cobaya_gengp.components.base import Component, DataComponent
+from cobaya_gengp.components.base import Component
+from cobaya_gengp.components.data import DataComponent
 from cobaya_gengp.components.gaussian import GaussianLikelihood
-from cobaya_gengp.components.hyperparameters import auxiliary, declarations
-from cobaya_gengp.components.stock import component_class, full_options, is_ours, overlapping_data
 from cobaya_gengp.datasets import BUILTIN, Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.models.guided import GuidedModel, PointReader
-
-_MODEL_OPTIONS = ("kernel", "mean", "priors", "cells", "z_max", "modes")
+from cobaya_gengp.runs import frames
+from cobaya_gengp.runs.declarations import auxiliary, declarations
+from cobaya_gengp.runs.entries import component_class, full_options, is_ours
+from cobaya_gengp.runs.stock_data import overlapping_data
+from cobaya_gengp.specification import Specification
 
 
 def guided_model(options: Mapping[str, Any], guide: Sequence[Dataset]) -> GuidedModel:
-    return GuidedModel(guide, *(options[name] for name in _MODEL_OPTIONS))
+    return GuidedModel(Specification.from_options(guide, options), options["modes"])
 
 
 class GPBackground(Background, DataComponent):
     """H(z) and distances of a Gaussian-process curve."""
 
+    _draws_curve = True
     _why_z_max = "raise that option, though few data constrain the curve so far out"
 
     @classmethod
     def get_modified_defaults(
         cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
     ) -> dict[str, Any]:
-        run = run_context.current_input()
+        run = frames.current_input()
         if input_options.get("data") is not None:
             raise InputError("data enter through likelihoods; the option here is `guide`")
-        if run and not run_context.current_post() and not _count(run, "likelihood", GPPrior):
-            raise InputError(
-                "add `cobaya_gengp.GPPrior:` to the likelihood block; it holds the curve's prior, "
-                "and without it the guide data would be counted as if they had been measured"
-            )
-        if not run_context.current_post() and _has_only_supernovae(run):
+        if not frames.current_post() and _has_only_supernovae(run):
             raise InputError(
                 "supernovae alone leave the scale of H free, so the chain would never converge; "
                 "add an H0 likelihood, which leaves E(z) as it is, or use cobaya_gengp.GP"
@@ -108,7 +105,7 @@ class GPBackground(Background, DataComponent):
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **sampled: float) -> bool:
         guide, readout = self.provider.get_result("curve_guide")
-        curve, ripples, state["curve_log_prior"] = self.model.curve(guide, sampled)
+        curve, ripples, state["curve_log_prior"] = self.model.draw(guide, sampled)
         prior, cells = guide.fit.prior, self.model.cells
         if want_derived:
             state["derived"] = {**prior.values, "H0": curve[0]}
@@ -150,26 +147,13 @@ class GPPrior(Component, Likelihood):
     """The prior of the curve of GPBackground, relative to the distribution it was drawn from."""
 
     speed: float = 100_000
-
-    @classmethod
-    def _defaults_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        run = run_context.current_post() or run_context.current_input()
-        if run and not _count(run, "theory", GPBackground):
-            raise InputError("it only goes with the theory cobaya_gengp.GPBackground")
-        if _count(run, "likelihood", cls) > 1:
-            raise InputError("the curve's prior may be counted only once")
-        return {}
+    _is_curve_prior = True
 
     def get_requirements(self) -> dict[str, None]:
         return {"curve_log_prior": None}
 
     def logp(self, **_: Any) -> float:
         return float(self.provider.get_result("curve_log_prior"))
-
-
-def _count(run: Mapping[str, Any], kind: str, wanted: type) -> int:
-    classes = (component_class(name, given, kind) for name, given in (run.get(kind) or {}).items())
-    return sum(bool(cls) and issubclass(cls, wanted) for cls in classes)
 
 
 def _has_only_supernovae(run: Mapping[str, Any]) -> bool:

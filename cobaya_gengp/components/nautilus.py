@@ -14,9 +14,9 @@ from cobaya.model import LogPosterior
 from cobaya.sampler import Sampler
 from cobaya.yaml import yaml_dump
 
-from cobaya_gengp.components.rank_pool import RankPool
-from cobaya_gengp.components.run_paths import EVIDENCE, NAUTILUS_STATE, prefix_of, run_file
 from cobaya_gengp.files import write_whole
+from cobaya_gengp.runs.paths import EVIDENCE, NAUTILUS_STATE, prefix_of, run_file
+from cobaya_gengp.runs.rank_pool import RankPool
 
 # Points lighter than this, relative to the heaviest, are left out of the chain (not of ln Z).
 NEGLIGIBLE_WEIGHT = 1e-12

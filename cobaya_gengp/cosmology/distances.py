@@ -1,17 +1,14 @@
 """Distances in Mpc, from H(z) in km/s/Mpc."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.errors import unknown
 
 C_KM_S = 299792.458
-
-BAO_QUANTITIES = ("DM_over_rs", "DH_over_rs", "DV_over_rs")
 
 _NODES = 32
 _TOLERANCE = 1e-10
@@ -21,7 +18,7 @@ _PANEL_NODES, _PANEL_WEIGHTS = legendre.leggauss(8)
 
 def transverse_distance(chi: Any, H0: Any, omk: Any) -> Array:
     """D_M from the radial comoving distance `chi`. All three arguments broadcast."""
-    if isinstance(omk, float | int) and omk == 0:
+    if not (omk.any() if isinstance(omk, np.ndarray) else omk):
         return np.asarray(chi)
     angle = np.sqrt(np.abs(omk)) * H0 * chi / C_KM_S
     with np.errstate(invalid="ignore", over="ignore"):
@@ -93,14 +90,5 @@ def volume_distance(z: Any, transverse: Array, hubble: Array) -> Array:
     return np.cbrt(z * transverse**2 * C_KM_S / hubble)
 
 
-def bao_ratios(
-    quantities: Sequence[str] | Array, z: Array, hubble: Array, transverse: Array, rdrag: Any
-) -> Array:
-    """The model of a BAO table, from H and D_M at each row's redshift (the last axis)."""
-    labels = np.asarray(quantities)
-    across, along, volume = (labels == name for name in BAO_QUANTITIES)
-    known = across | along | volume
-    if not known.all():
-        raise unknown("BAO quantity", str(labels[~known][0]), BAO_QUANTITIES)
-    other = np.where(along, C_KM_S / hubble, volume_distance(z, transverse, hubble))
-    return np.where(across, transverse, other) / rdrag
+def distance_modulus(distance: Array) -> Array:
+    return 5 * np.log10(distance) + 25

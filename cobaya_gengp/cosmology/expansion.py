@@ -1,16 +1,13 @@
-"""Parametric expansion histories, without radiation.
-
-All have H^2 / H0^2 = omegam (1+z)^3 + omk (1+z)^2 + (1 - omegam - omk) f(z), and differ in the
-dark-energy density f. Parameter values are floats, or columns of shape (samples, 1).
-"""
+"""Parametric dark-energy densities f(z). Parameter values are floats, or columns (samples, 1)."""
 
 from abc import ABC, abstractmethod
-from math import comb, factorial
 from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology import friedmann
+from cobaya_gengp.inference.priors import Hyperparameter
 
 LATEX = {
     "H0": "H_0",
@@ -23,6 +20,8 @@ LATEX = {
     "Q1": "Q_1",
     "Q2": "Q_2",
 }
+
+CURVATURE = Hyperparameter("omk", LATEX["omk"], 0.0, (-0.03, 0.03))
 
 # Flat LCDM of Planck 2018 (TT,TE,EE+lowE+lensing).
 PLANCK = {"H0": 67.36, "omegam": 0.3153}
@@ -39,26 +38,20 @@ class ExpansionModel(ABC):
     parameters: tuple[str, ...]
 
     @abstractmethod
-    def _density(self, values: Values, z: Array) -> Any:
-        """f(z), with f(0) = 1."""
-
-    @abstractmethod
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
-        """The Taylor coefficients of f about z, up to `order`."""
+        """The Taylor coefficients of f about z, up to `order`; f(0) = 1."""
 
     def hubble(self, values: Values, z: Any, order: int = 0) -> Array:
         """The `order`-th derivative of H with respect to z; NaN where H^2 is not positive."""
         z = np.asarray(z, dtype=float)
         with np.errstate(all="ignore"):
-            square = self._square(values, z)
-            root = np.sqrt(np.where(square > 0, square, np.nan))
-            if order == 0:
-                return values["H0"] * root
-            return values["H0"] * factorial(order) * self._root_series(values, z, root, order)[-1]
+            density = self._density_series(values, z, order)
+            return friedmann.hubble_derivatives(values, z, density)[-1]
 
     def is_physical(self, values: Values, z_max: float) -> Any:
         """Whether H^2 is positive and finite on all of [0, z_max]: a bool, or one per sample."""
-        matter, curvature, dark = _fractions(values)
+        matter, curvature = values["omegam"], values.get("omk", 0.0)
+        dark = friedmann.dark_share(values)
         # Then no term of H^2 / (1+z)^2 = (matter z + matter + curvature) + ... is negative.
         surely = (matter >= 0) & (matter + curvature >= 0) & (dark >= 0)
         surely = surely & self._has_positive_density(values, z_max)
@@ -84,30 +77,9 @@ class ExpansionModel(ABC):
     def _has_no_pole(self, values: Values, z_max: float) -> Any:
         return True
 
-    def _square(self, values: Values, z: Array) -> Array:
-        matter, curvature, dark = _fractions(values)
-        x = 1 + z
-        return (matter * x + curvature) * x * x + dark * self._density(values, z)
-
     def _smooth_square(self, values: Values, z: Array) -> Array:
         """A function with the sign of H^2 and no narrow features."""
-        return self._square(values, z)
-
-    def _root_series(self, values: Values, z: Array, root: Array, order: int) -> list[Array]:
-        """The Taylor coefficients of H / H0 about z, from those of its square."""
-        matter, curvature, dark = _fractions(values)
-        density = self._density_series(values, z, order)
-        x = 1 + z
-        series = [root]
-        for k in range(1, order + 1):
-            square = (
-                matter * comb(3, k) * x ** (3 - k)
-                + curvature * comb(2, k) * x ** (2 - k)
-                + dark * density[k]
-            )
-            cross = sum(series[i] * series[k - i] for i in range(1, k))
-            series.append((square - cross) / (2 * root))
-        return series
+        return friedmann.square_series(values, z, self._density_series(values, z, 0))[0]
 
     def _search(self, columns: Values, z_max: float) -> Array:
         """Looks for H^2 <= 0 on a grid, and zooms in wherever it could hide between nodes."""
@@ -136,9 +108,6 @@ class _Lambda(ExpansionModel):
     label = "ΛCDM"
     parameters = ("H0", "omegam")
 
-    def _density(self, values: Values, z: Array) -> Any:
-        return 1.0
-
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
         return [1.0] + [0.0] * order
 
@@ -150,11 +119,8 @@ class _ConstantW(ExpansionModel):
     label = "wCDM"
     parameters = ("H0", "omegam", "w")
 
-    def _density(self, values: Values, z: Array) -> Any:
-        return (1 + z) ** (3 * (1 + values["w"]))
-
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
-        series = [self._density(values, z)]
+        series = [(1 + z) ** (3 * (1 + values["w"]))]
         for k in range(order):
             series.append(series[k] * (3 * (1 + values["w"]) - k) / ((k + 1) * (1 + z)))
         return series
@@ -167,18 +133,12 @@ class _LinearW(ExpansionModel):
     label = "CPL"
     parameters = ("H0", "omegam", "w", "wa")
 
-    def _density(self, values: Values, z: Array) -> Any:
-        w, wa = values["w"], values["wa"]
-        return np.exp(3 * (1 + w + wa) * np.log1p(z) - 3 * wa * (z / (1 + z)))
-
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
         w, wa, a = values["w"], values["wa"], 1 / (1 + z)
-        # f' = f (ln f)', and these are the coefficients of (ln f)' = 3 a (1 + w + wa - wa a).
+        # The coefficients of (ln f)' = 3 a (1 + w + wa - wa a).
         slope = [3 * a * (-a) ** k * (1 + w + wa - (k + 1) * wa * a) for k in range(order)]
-        series = [self._density(values, z)]
-        for k in range(order):
-            series.append(sum(slope[i] * series[k - i] for i in range(k + 1)) / (k + 1))
-        return series
+        density = np.exp(3 * (1 + w + wa) * np.log1p(z) - 3 * wa * (z * a))
+        return friedmann.exponential_series(density, slope)
 
 
 class _Pade(ExpansionModel):
@@ -187,9 +147,6 @@ class _Pade(ExpansionModel):
     name = "pade"
     label = "Padé"
     parameters = ("H0", "omegam", "P1", "P2", "Q1", "Q2")
-
-    def _density(self, values: Values, z: Array) -> Any:
-        return _quadratic(values["P1"], values["P2"], z) / _quadratic(values["Q1"], values["Q2"], z)
 
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
         p, q = (
@@ -208,13 +165,7 @@ class _Pade(ExpansionModel):
         return _stays_positive(values["P1"], values["P2"], z_max) & self._has_no_pole(values, z_max)
 
     def _smooth_square(self, values: Values, z: Array) -> Array:
-        return self._square(values, z) * _quadratic(values["Q1"], values["Q2"], z)
-
-
-def _fractions(values: Values) -> tuple[Any, Any, Any]:
-    """Today's shares of matter, curvature and dark energy."""
-    matter, curvature = values["omegam"], values.get("omk", 0.0)
-    return matter, curvature, 1 - matter - curvature
+        return super()._smooth_square(values, z) * _quadratic(values["Q1"], values["Q2"], z)
 
 
 def _quadratic(a: Any, b: Any, z: Any) -> Any:

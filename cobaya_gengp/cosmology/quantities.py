@@ -1,28 +1,47 @@
 """What follows from a curve H(z): kinematics, dark energy and distances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.distances import C_KM_S, transverse_distance, volume_distance
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology import friedmann
+from cobaya_gengp.cosmology.distances import (
+    C_KM_S,
+    distance_modulus,
+    transverse_distance,
+    volume_distance,
+)
 
 # Below this redshift H - H0 is lost to rounding, and z H' takes its place.
 _TINY_Z = 1e-6
 
 
 @dataclass(frozen=True)
-class Curves:
+class Histories:
     """A batch of expansion histories on shared redshifts."""
 
     z: Array  # (n_z,)
-    derivatives: Array  # (order + 1, n_curves, n_z): H, H', ...
-    H0: Array  # (n_curves, 1)
-    omk: Array  # (n_curves, 1)
+    derivatives: Sequence[Array] | Array  # H, H', ..., each (n_curves, n_z)
+    values: Values  # columns (n_curves, 1): H0, and any of omk, omegam, rdrag, ...
     comoving: Array | None = None  # (n_curves, n_z): the radial distance in Mpc
-    omegam: Array | None = None  # (n_curves, 1)
+
+    @property
+    def H0(self) -> Any:
+        return self.values["H0"]
+
+    @property
+    def omk(self) -> Any:
+        return self.values.get("omk", 0.0)
+
+    @cached_property
+    def transverse(self) -> Array:
+        if self.comoving is None:
+            raise ValueError("distances are defined only for curves with a comoving distance")
+        return transverse_distance(self.comoving, self.H0, self.omk)
 
 
 @dataclass(frozen=True)
@@ -32,7 +51,7 @@ class Quantity:
     name: str
     latex: str
     unit: str
-    formula: Callable[[Curves], Array]
+    formula: Callable[[Histories], Array]
     order: int = 0  # the highest derivative of H that it needs
     order_at_zero: int = 0  # the same for its limit at z = 0, where that is higher
     linear: bool = False  # H or one of its derivatives, defined whatever the sign of H
@@ -44,7 +63,7 @@ class Quantity:
         """The highest derivative of H needed at these redshifts."""
         return max(self.order, self.order_at_zero if np.any(np.abs(z) < _TINY_Z) else 0)
 
-    def evaluate(self, curves: Curves) -> Array:
+    def evaluate(self, curves: Histories) -> Array:
         """Shape (n_curves, n_z); NaN where the quantity is undefined."""
         if self.linear:
             return self.formula(curves)
@@ -54,22 +73,22 @@ class Quantity:
         return np.where(expanding & np.isfinite(result), result, np.nan)
 
 
-def _expansion_rate(curves: Curves) -> Array:
+def _expansion_rate(curves: Histories) -> Array:
     return curves.derivatives[0] / curves.H0
 
 
-def _deceleration(curves: Curves) -> Array:
+def _deceleration(curves: Histories) -> Array:
     """q = (1+z) H'/H - 1."""
     return (1 + curves.z) * curves.derivatives[1] / curves.derivatives[0] - 1
 
 
-def _jerk(curves: Curves) -> Array:
+def _jerk(curves: Histories) -> Array:
     """j = q^2 + (1+z)^2 H''/H."""
     bend = curves.derivatives[2] / curves.derivatives[0]
     return _deceleration(curves) ** 2 + (1 + curves.z) ** 2 * bend
 
 
-def _om(curves: Curves) -> Array:
+def _om(curves: Histories) -> Array:
     """Om = [E^2 - 1 - omk ((1+z)^2 - 1)] / [(1+z)^3 - 1], which is omegam in any LCDM."""
     z, hubble = curves.z, curves.derivatives[0]
     secant = (hubble - curves.H0) / z
@@ -79,45 +98,35 @@ def _om(curves: Curves) -> Array:
     return (secant * (hubble + curves.H0) / curves.H0**2 - curves.omk * (2 + z)) / (3 + z * (3 + z))
 
 
-def _matter(curves: Curves) -> Array:
-    if curves.omegam is None:
+def _dark_energy(curves: Histories, order: int = 0) -> list[Array]:
+    """What the Friedmann equation leaves for it, over today's critical density, and its slope."""
+    if "omegam" not in curves.values:
         raise ValueError("dark energy is defined only for curves with omegam")
-    return curves.omegam
+    rates = [derivative / curves.H0 for derivative in curves.derivatives]
+    others = friedmann.others_series(curves.values, curves.z, order)
+    return [(k + 1) * rates[0] * rates[k] - other for k, other in enumerate(others)]
 
 
-def _dark_energy(curves: Curves) -> Array:
-    """The dark-energy density, in units of today's critical density."""
-    x = 1 + curves.z
-    return _expansion_rate(curves) ** 2 - _matter(curves) * x**3 - curves.omk * x**2
+def _dark_energy_ratio(curves: Histories) -> Array:
+    return _dark_energy(curves)[0] / friedmann.dark_share(curves.values)
 
 
-def _dark_energy_ratio(curves: Curves) -> Array:
-    return _dark_energy(curves) / (1 - _matter(curves) - curves.omk)
+def _equation_of_state(curves: Histories) -> Array:
+    """From the conservation of energy; it has a pole wherever the density crosses zero."""
+    density, slope = _dark_energy(curves, 1)
+    return (1 + curves.z) * slope / (3 * density) - 1
 
 
-def _equation_of_state(curves: Curves) -> Array:
-    """w = pressure / density, with a pole wherever the density crosses zero."""
-    total = _expansion_rate(curves) ** 2 * (2 * _deceleration(curves) - 1)
-    pressure = (total + curves.omk * (1 + curves.z) ** 2) / 3
-    return pressure / _dark_energy(curves)
-
-
-def _transverse(curves: Curves) -> Array:
-    if curves.comoving is None:
-        raise ValueError("distances are defined only for curves with a comoving distance")
-    return transverse_distance(curves.comoving, curves.H0, curves.omk)
-
-
-def _luminosity(curves: Curves) -> Array:
+def _luminosity(curves: Histories) -> Array:
     # Past the antipode of a closed universe D_M is negative; fluxes depend on its square.
-    return np.abs(_transverse(curves)) * (1 + curves.z)
+    return np.abs(curves.transverse) * (1 + curves.z)
 
 
 def _derivative(name: str, latex: str, order: int) -> Quantity:
     return Quantity(name, latex, "km/s/Mpc", lambda c: c.derivatives[order], order, linear=True)
 
 
-def _distance(name: str, formula: Callable[[Curves], Array]) -> Quantity:
+def _distance(name: str, formula: Callable[[Histories], Array]) -> Quantity:
     return Quantity(name, rf"D_\mathrm{{{name[-1]}}}", "Mpc", formula, needs_distance=True)
 
 
@@ -137,13 +146,13 @@ QUANTITIES: dict[str, Quantity] = {
             "f_de", r"f_\mathrm{DE}", "", _dark_energy_ratio, needs_omegam=True, scale_free=True
         ),
         Quantity("w", "w", "", _equation_of_state, order=1, needs_omegam=True, scale_free=True),
-        _distance("D_M", _transverse),
-        _distance("D_A", lambda c: _transverse(c) / (1 + c.z)),
+        _distance("D_M", lambda c: c.transverse),
+        _distance("D_A", lambda c: c.transverse / (1 + c.z)),
         _distance("D_L", _luminosity),
         Quantity("D_H", r"D_\mathrm{H}", "Mpc", lambda c: C_KM_S / c.derivatives[0]),
-        _distance("D_V", lambda c: volume_distance(c.z, _transverse(c), c.derivatives[0])),
+        _distance("D_V", lambda c: volume_distance(c.z, c.transverse, c.derivatives[0])),
         Quantity(
-            "mu", r"\mu", "mag", lambda c: 5 * np.log10(_luminosity(c)) + 25, needs_distance=True
+            "mu", r"\mu", "mag", lambda c: distance_modulus(_luminosity(c)), needs_distance=True
         ),
     )
 }

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError, unknown
 
-QUANTITIES = {
+ROW_LABELS = {
     "hubble": ("H",),
     "bao": ("DH_over_rs", "DM_over_rs", "DV_over_rs"),
     "sn": ("mu",),
@@ -25,8 +25,8 @@ _ERROR_ROUNDING = 0.05
 
 
 def check_kind(kind: object) -> None:
-    if not isinstance(kind, str) or kind not in QUANTITIES:
-        raise unknown("kind of data", kind, QUANTITIES)
+    if not isinstance(kind, str) or kind not in ROW_LABELS:
+        raise unknown("kind of data", kind, ROW_LABELS)
 
 
 def check_row_count(count: int, name: str) -> None:
@@ -55,8 +55,8 @@ def check_column(numbers: Array, role: str, kind: str, place: Place) -> None:
 
 def check_quantities(quantities: Sequence[str], kind: str, place: Place) -> None:
     for row, quantity in enumerate(quantities):
-        if quantity not in QUANTITIES[kind]:
-            problem = unknown("quantity", quantity, QUANTITIES[kind])
+        if quantity not in ROW_LABELS[kind]:
+            problem = unknown("quantity", quantity, ROW_LABELS[kind])
             raise InputError(f"{place(row, 'quantity')}: {problem}")
 
 

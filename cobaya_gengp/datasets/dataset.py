@@ -78,11 +78,11 @@ class Dataset:
         z_helio = z if z_helio is None else column(z_helio, "z_helio")
 
         if quantities is None and kind != "bao":
-            quantities = checks.QUANTITIES[kind][0]
+            quantities = checks.ROW_LABELS[kind][0]
         if isinstance(quantities, str):
             quantities = [quantities] * rows
         if quantities is None or len(quantities) != rows:
-            choices = ", ".join(checks.QUANTITIES[kind])
+            choices = ", ".join(checks.ROW_LABELS[kind])
             raise InputError(f"{name}: each of the {rows} rows needs a quantity ({choices})")
         labels = tuple(map(str, quantities))
         checks.check_quantities(labels, kind, place)
@@ -105,9 +105,14 @@ class Dataset:
         return np.sqrt(np.diag(self.cov))
 
     @cached_property
+    def factor(self) -> Array:
+        """The lower Cholesky factor of the covariance."""
+        return np.asfortranarray(np.linalg.cholesky(self.cov))
+
+    @cached_property
     def log_normalisation(self) -> float:
         """-ln|2 pi C| / 2: what turns -chi2/2 into a normalised log-likelihood."""
-        log_pivots = np.log(np.diag(np.linalg.cholesky(self.cov)))
+        log_pivots = np.log(np.diag(self.factor))
         return float(-log_pivots.sum() - len(self) * np.log(2 * np.pi) / 2)
 
     @cached_property

@@ -16,20 +16,17 @@ _CUT_KEYS = ("z_min", "z_max", "quantities")
 _FILE_KEYS = ("kind", "columns", "correlation", "add_errors", "asymmetric")
 
 
-def load_data(spec: Any, base: Path | None = None) -> tuple[Dataset, ...]:
-    """The data sets of a built-in name, a path, a Dataset, a dictionary, or a list of these.
-
-    Relative paths start from `base`, by default the working directory.
-    """
+def load_data(spec: Any) -> tuple[Dataset, ...]:
+    """The data sets of a built-in name, a path, a Dataset, a dictionary, or a list of these."""
     entries = spec if isinstance(spec, list | tuple) else [spec]
     if not entries:
         raise InputError(f"no data were given; give a file or choose from {', '.join(BUILTIN)}")
-    datasets = tuple(_load(entry, Path(base or ".")) for entry in entries)
+    datasets = tuple(_load(entry) for entry in entries)
     check_independent(datasets)
     return datasets
 
 
-def _load(entry: Any, base: Path) -> Dataset:
+def _load(entry: Any) -> Dataset:
     if isinstance(entry, Dataset):
         return entry
     if isinstance(entry, str | os.PathLike):
@@ -42,7 +39,7 @@ def _load(entry: Any, base: Path) -> Dataset:
     options = {key: value for key, value in entry.items() if value is not None}
     if isinstance(options.get("path"), str) and options["path"] in BUILTIN:
         options["name"] = options.pop("path")
-    data = _from_file(options, base) if "path" in options else _built_in(options)
+    data = _from_file(options) if "path" in options else _built_in(options)
     return _cut(data, options)
 
 
@@ -57,10 +54,10 @@ def _built_in(options: dict[str, Any]) -> Dataset:
     return desi_dr2_hubble(_number(options, "rdrag")) if "rdrag" in options else BUILTIN[name]()
 
 
-def _from_file(options: dict[str, Any], base: Path) -> Dataset:
-    path = _existing(options["path"], base, f"built-in data set ({', '.join(BUILTIN)}) or file")
+def _from_file(options: dict[str, Any]) -> Dataset:
+    path = _existing(options["path"], f"built-in data set ({', '.join(BUILTIN)}) or file")
     _check_keys(options, path.name, ("path", "cov", *_FILE_KEYS, *_CUT_KEYS))
-    cov = _existing(options["cov"], base, "matrix file") if "cov" in options else None
+    cov = _existing(options["cov"], "matrix file") if "cov" in options else None
     for key in ("correlation", "add_errors"):
         if not isinstance(options.get(key, False), bool):
             raise InputError(f"data key `{key}` must be true or false, not {options[key]!r}")
@@ -73,10 +70,10 @@ def _from_file(options: dict[str, Any], base: Path) -> Dataset:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
 
-def _existing(given: Any, base: Path, what: str) -> Path:
+def _existing(given: Any, what: str) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"a {what} must be given by name, not as {type(given).__name__}")
-    path = (base / Path(given).expanduser()).resolve()
+    path = Path(given).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"{os.fspath(given)!r} is no {what}; looked for {path}")
     return path

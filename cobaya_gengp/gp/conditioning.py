@@ -1,49 +1,70 @@
 """A zero-mean GP given linear observations: its mean and covariance anywhere, at any order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Any, Self
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.gp.kernels import Kernel
+from cobaya_gengp.gp.linalg import cholesky, invert_lower, small_roots, square_root
 from cobaya_gengp.gp.sites import Pairs, SamePoints, Sites, pair
 
 
-@dataclass
+@dataclass(frozen=True)
 class Conditioned:
     """For each of a batch of hyperparameter `values`, the observations in whitened form.
 
-    `whitener` (samples, observations, sites) maps the curve at the sites to independent unit
+    `whitener` (batch, observations, sites) maps the curve at the sites to independent unit
     normals under the prior and the noise; `residual` (samples, observations) is their value.
+    Each of the batch serves `counts` consecutive samples: by default one.
     """
 
     values: Values
     whitener: Array
     residual: Array
+    counts: Array | None = None
+
+    @classmethod
+    def on_values(cls, values: Values, covariance: Array, known: Array, counts: Array) -> Self:
+        """Given the curve itself at the sites, whose prior has this `covariance`."""
+        whitener = np.array([invert_lower(cholesky(matrix)) for matrix in covariance])
+        blank = cls(values, whitener, known, counts)
+        return replace(blank, residual=blank.apply(known, whitener.swapaxes(1, 2)))
+
+    def repeated(self, counts: Array) -> Self:
+        return replace(self, residual=np.repeat(self.residual, counts, axis=0), counts=counts)
+
+    @cached_property
+    def owner(self) -> Array:
+        return np.repeat(np.arange(len(self.whitener)), 1 if self.counts is None else self.counts)
+
+    def spread(self, of_batch: Any) -> Any:
+        """From one row for each of the batch to one for each sample."""
+        return of_batch[self.owner] if np.ndim(of_batch) else of_batch
+
+    def apply(self, vectors: Array, matrices: Array) -> Array:
+        """Each sample's row of `vectors` times its owner's matrix."""
+        if self.counts is None or len(vectors) == len(matrices):
+            return (vectors[:, None] @ matrices)[:, 0]
+        parts = np.split(vectors, np.cumsum(self.counts)[:-1])
+        return np.concatenate([part @ matrix for part, matrix in zip(parts, matrices, strict=True)])
 
 
 class Predictor:
     """Predicts blocks of (sites, derivative order) from observations at `observed`."""
 
     def __init__(self, kernel: Kernel, observed: Sites, blocks: Sequence[tuple[Sites, int]]):
-        self._kernel, self._blocks = kernel, blocks
-        self._distinct = list(dict.fromkeys(sites for sites, _ in blocks))
-        self._cross = {sites: pair(observed, sites) for sites in self._distinct}
-        self._same = {sites: SamePoints(sites.positions) for sites in self._distinct}
-
-    @cached_property
-    def _between(self) -> dict[tuple[Sites, Sites], Pairs]:
-        return {(a, b): pair(a, b) for a in self._distinct for b in self._distinct}
+        self._kernel, self._observed, self._blocks = kernel, observed, blocks
+        self._pairs: dict[tuple[Sites, Sites], Pairs] = {}
+        self._same = {sites: SamePoints(sites.positions) for sites, _ in blocks}
 
     def gain(self, given: Conditioned) -> Array:
         """The covariance of each whitened observation with each target."""
-        parts = [
-            given.whitener @ self._kernel.matrix(self._cross[sites], given.values, (0, order))
-            for sites, order in self._blocks
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+        return given.whitener @ self._cross(self._observed, given.values)
 
     def prior_variance(self, values: Values) -> Array:
         """For blocks of points."""
@@ -57,18 +78,79 @@ class Predictor:
         """The mean and the standard deviation, each (samples, targets), for blocks of points."""
         gain = self.gain(given)
         variance = self.prior_variance(given.values) - np.einsum("sot,sot->st", gain, gain)
-        return (given.residual[:, None] @ gain)[:, 0], np.sqrt(np.maximum(variance, 0))
+        return given.apply(given.residual, gain), given.spread(np.sqrt(np.maximum(variance, 0)))
 
     def joint(self, given: Conditioned) -> tuple[Array, Array, Array]:
-        """The mean (samples, targets), then the posterior's and the prior's covariance."""
-        gain = self.gain(given)
-        ends = np.cumsum([0, *(len(sites) for sites, _ in self._blocks)])
-        spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
-        prior = np.empty((len(gain), ends[-1], ends[-1]))
+        """The mean (samples, targets), then the batch's posterior and prior covariance."""
+        gain, prior = self.gain(given), self._prior(given.values)
+        return given.apply(given.residual, gain), prior - gain.swapaxes(1, 2) @ gain, prior
+
+    def draw(
+        self, given: Conditioned, normals: Array, whole: bool, frame: Sites | None, first: Array
+    ) -> tuple[Any, list[Array]]:
+        """The curve at `frame`, from the normals `first`; then each block, given that too.
+
+        The blocks are orders at one set of points. Unless `whole`, the points are not correlated
+        as they should be: they share one column of `normals` for each block.
+        """
+        values, residual, at_frame = given.values, given.residual, np.zeros(1)
+        gain = self.gain(given) if self._blocks else np.empty((*given.whitener.shape[:2], 0))
+        if frame is not None:
+            own = given.whitener @ self._matrix(self._observed, frame, values)
+            roots = _frame_roots(self._matrix(frame, frame, values), own, len(frame.points))
+            at_frame = given.apply(residual, own) + given.apply(first, roots.swapaxes(1, 2))
+            if self._blocks:
+                left = self._cross(frame, values) - own.swapaxes(1, 2) @ gain
+                more = np.array([invert_lower(root) for root in roots]) @ left
+                gain, residual = np.concatenate([gain, more], 1), np.hstack([residual, first])
+        if not self._blocks:
+            return at_frame, []
+        noise = self._whole_noise if whole else self._pointwise_noise
+        found = given.apply(residual, gain) + noise(given, gain, normals)
+        return at_frame, np.split(found, len(self._blocks), axis=1)
+
+    def _whole_noise(self, given: Conditioned, gain: Array, normals: Array) -> Array:
+        prior = self._prior(given.values)
+        # Always as many normals, so that rounding in one rank cannot shift later draws.
+        roots = np.zeros_like(prior)
+        for root, own, part in zip(roots, prior, gain, strict=True):
+            found = square_root(own - part.T @ part, own.diagonal())
+            root[: found.shape[1]] = found.T
+        return given.apply(normals, roots)
+
+    def _pointwise_noise(self, given: Conditioned, gain: Array, normals: Array) -> Array:
+        count, same = len(self._blocks), self._same[self._blocks[0][0]]
+        gains = np.split(gain, count, axis=2)
+        covariance = np.zeros((count, count, len(gain), gains[0].shape[2]))
+        for j, i in combinations_with_replacement(range(count), 2):
+            orders = self._blocks[i][1], self._blocks[j][1]
+            covariance[i, j] = self._kernel.matrix(same, given.values, orders)[..., 0]
+            covariance[i, j] -= np.einsum("sot,sot->st", gains[i], gains[j])
+        roots = small_roots(covariance).transpose(2, 1, 0, 3).reshape(len(gain), count, -1)
+        return given.apply(normals, roots)
+
+    def _prior(self, values: Values) -> Array:
+        rows: list[list[Array]] = []
         for i, (first, first_order) in enumerate(self._blocks):
-            for j, (second, second_order) in enumerate(self._blocks[: i + 1]):
-                pairs, orders = self._between[first, second], (first_order, second_order)
-                block = self._kernel.matrix(pairs, given.values, orders)
-                prior[:, spans[i], spans[j]] = block
-                prior[:, spans[j], spans[i]] = block.swapaxes(1, 2)
-        return (given.residual[:, None] @ gain)[:, 0], prior - gain.swapaxes(1, 2) @ gain, prior
+            rows.append([rows[j][i].swapaxes(1, 2) for j in range(i)])
+            for second, second_order in self._blocks[i:]:
+                rows[i].append(self._matrix(first, second, values, (first_order, second_order)))
+        return np.block(rows)
+
+    def _cross(self, first: Sites, values: Values) -> Array:
+        parts = [self._matrix(first, sites, values, (0, order)) for sites, order in self._blocks]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+    def _matrix(self, a: Sites, b: Sites, values: Values, orders: Any = (0, 0)) -> Array:
+        if (a, b) not in self._pairs:
+            self._pairs[a, b] = pair(a, b)
+        return self._kernel.matrix(self._pairs[a, b], values, orders)
+
+
+def _frame_roots(prior: Array, gain: Array, points: int) -> Array:
+    """Cholesky factors of the posterior, with just enough added to outweigh rounding."""
+    covariance = prior - gain.swapaxes(1, 2) @ gain
+    diagonal, top = np.einsum("sii->si", covariance), prior.max(axis=(1, 2))[:, None]
+    diagonal[...] = np.maximum(diagonal, 0) + 1e-14 * top + 1e-300
+    diagonal[:, points:] += 1e-9 * (top - prior.min(axis=(1, 2))[:, None]) + 1e-13 * top
+    return np.array([cholesky(matrix) for matrix in covariance])

@@ -14,9 +14,9 @@ from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.gp import shapes
 from cobaya_gengp.gp.expression import parse
 from cobaya_gengp.gp.lags import Lags
-from cobaya_gengp.gp.priors import Hyperparameter
 from cobaya_gengp.gp.shapes import SHAPES, Shape
 from cobaya_gengp.gp.sites import Pairs, PointPairs
+from cobaya_gengp.inference.priors import Hyperparameter
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Kernel:
             suffix = f"_{index + 1}" if len(parsed.names) > 1 else ""
             arguments = tuple(hyper.name + suffix for hyper in SHAPES[name].hyperparameters)
             self.terms.append(Term(name, SHAPES[name], suffix, f"sigma_f{suffix}", arguments))
+        self.names = [name for term in self.terms for name in (term.amplitude, *term.arguments)]
         self.ordered = [(f"l_f_{i + 1}", f"l_f_{j + 1}") for i, j in parsed.ordered]
         self.scatter_names = [term.amplitude for term in self.terms if term.name == "white"]
         products = ([self.terms[i] for i in product] for product in parsed.products)
@@ -75,6 +76,10 @@ class Kernel:
     def has_curve(self) -> bool:
         return bool(self._products)
 
+    @property
+    def is_periodic(self) -> bool:
+        return any(term.name == "periodic" for term in self.terms)
+
     def hyperparameters(
         self, signal: float = 1.0, noise: float = 1.0, span: float = 1.0
     ) -> list[Hyperparameter]:
@@ -95,6 +100,7 @@ class Kernel:
                     name=hyper.name + term.suffix,
                     latex=_numbered(hyper.latex, term.suffix),
                     typical=(low, high),
+                    stem=hyper.name,
                 )
                 is_unit = hyper is shapes.AMPLITUDE and index in self._parsed.unit_amplitude
                 found.append(replace(named, default=1.0) if is_unit else named)

@@ -47,3 +47,15 @@ def square_root(covariance: Array, prior_variance: Array) -> Array:
     root = np.empty((len(scale), rank))
     root[pivots - 1] = np.tril(factor[:, :rank])
     return root * scale[:, None]
+
+
+def small_roots(covariance: Array) -> Array:
+    """Lower factors of many tiny, perhaps singular matrices, which lie along the first two axes."""
+    root = np.zeros_like(covariance)
+    for j in range(len(covariance)):
+        left = covariance[j:, j] - (root[j:, :j] * root[j, :j]).sum(axis=1)
+        root[j, j] = pivot = np.sqrt(np.maximum(left[0], 0))
+        for i in range(j + 1, len(covariance)):  # rounding must not make a correlation exceed 1
+            room = np.sqrt(np.maximum(covariance[i, i] - (root[i, :j] ** 2).sum(axis=0), 0))
+            root[i, j] = np.clip(left[i - j] / np.where(pivot > 0, pivot, np.inf), -room, room)
+    return root

@@ -13,7 +13,7 @@ from scipy.special import eval_hermitenorm, poch
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.gp.lags import Lags
 from cobaya_gengp.gp.matern import LARGEST_NU, matern
-from cobaya_gengp.gp.priors import Hyperparameter
+from cobaya_gengp.inference.priors import Hyperparameter
 
 # `typical` is in units of the signal for an amplitude, and of the range of x for a length.
 AMPLITUDE = Hyperparameter("sigma_f", r"\sigma_f", (-5, 5), (0.5, 2), True, 1e12)
@@ -123,3 +123,4 @@ SHAPES = {
     "linear": Shape("Linear", (LENGTH,), None),
     "white": Shape("White", (), None),
 }
+STEM_LATEX = {hyper.name: hyper.latex for hyper in (AMPLITUDE, LENGTH, NU, ALPHA, PERIOD)}

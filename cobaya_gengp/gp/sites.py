@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -102,7 +102,12 @@ class CellPairs:
             for x, x_is_edges in rows
         ]
         self._quadrature = LagQuadrature(np.ptp(np.concatenate([x for x, _ in rows + columns])))
-        self._weights = cache(lambda pairs, times: self._quadrature.weights(pairs.lags.r, times))
+        self._known_weights: dict[tuple[PointPairs, int], Any] = {}
+
+    def _weights(self, pairs: PointPairs, times: int) -> Any:
+        if (pairs, times) not in self._known_weights:
+            self._known_weights[pairs, times] = self._quadrature.weights(pairs.lags.r, times)
+        return self._known_weights[pairs, times]
 
     def stationary(self, profile: Profile, orders: tuple[int, int]) -> Array:
         at_zero = terms = None

@@ -1,23 +1,25 @@
-"""A model is data, a kernel, a mean and priors. It serves Cobaya, fits and reconstructions."""
+"""A model is a specification with its solver. It serves Cobaya, fits and reconstructions."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.models.base import GPModel
-from cobaya_gengp.models.cells import DEFAULT_CELLS
+from cobaya_gengp.curves import curve_of
+from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.joint import JointModel
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.models.parametric import ParametricModel
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
 
 
-def build_model(
-    datasets: Sequence[Dataset],
-    kernel: str | Kernel = "matern",
-    mean: str = "zero",
-    priors: Mapping[str, Any] | None = None,
-    cells: int = DEFAULT_CELLS,
-) -> GPModel:
-    if any(data.kind in ("bao", "sn") for data in datasets):
-        return JointModel(datasets, kernel, mean, priors, cells)
-    return LinearModel(datasets, kernel, mean, priors)
+def build_model(spec: Specification) -> Model:
+    probes = [probe_of(data) for data in spec.datasets]
+    curve = curve_of(spec, probes)
+    if not curve.has_process:
+        return ParametricModel(spec)
+    is_linear = curve.is_direct and all(probe.is_direct for probe in probes)
+    return LinearModel(spec) if is_linear else JointModel(spec)
+
+
+def with_data(spec: Specification, datasets: tuple) -> Specification:
+    """The same model for other data, which may have fewer or more parameters."""
+    names = build_model(spec.changed(datasets=datasets, priors=None)).priors.forms
+    priors = {name: prior for name, prior in (spec.priors or {}).items() if name in names}
+    return spec.changed(datasets=datasets, priors=priors)

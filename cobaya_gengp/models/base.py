@@ -1,19 +1,20 @@
-"""What every GP model has."""
+"""What every model has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.errors import InputError
+from cobaya_gengp.curves import curve_of
 from cobaya_gengp.gp.conditioning import Conditioned
-from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.gp.priors import Hyperparameter, Priors
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.models.means import Mean
+from cobaya_gengp.inference.priors import Priors
+from cobaya_gengp.models.observables import Observables
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
 
 # ln L, then the mean and the standard deviation of H(0).
 Evaluation = tuple[float, float, float]
@@ -37,49 +38,54 @@ def each(values: Values) -> Iterator[dict[str, float]]:
         yield dict(zip(values, row, strict=True))
 
 
-class GPModel(ABC):
-    """A curve with a GP prior, seen through data at `sites`."""
+class Model(ABC):
+    """A specification with its solver, which integrates the GP at `sites` out.
 
-    sites: Sites
-    is_anchored = False  # whether the scale of H is made up, because no data set it
+    `spec` holds every prior, also those that the one given left to the defaults.
+    """
 
-    def __init__(
-        self,
-        datasets: Sequence[Dataset],
-        kernel: str | Kernel,
-        mean: str,
-        priors: Mapping[str, Any] | None,
-    ) -> None:
-        self.datasets = tuple(datasets)
-        self.kernel, self.mean = Kernel(kernel), Mean(mean)
-        kinds = {data.kind for data in self.datasets}
-        self.is_cosmological = "xy" not in kinds
-        if not self.is_cosmological and (len(kinds) > 1 or self.mean.expansion):
-            raise InputError("plain (x, y) data take the zero mean, and no cosmological data")
-        if not self.kernel.has_curve and not self.mean.expansion:
-            raise InputError("white is only scatter: add it to a kernel, as in 'matern + white'")
-        self.z_max = max((float(data.z.max()) for data in self.datasets), default=0.0)
-        self.priors = Priors(self._hyperparameters(), priors, self.kernel.ordered)
+    is_linear = False  # whether the data measure the GP itself, at the sites
+    is_approximate = False  # whether results need to be corrected by importance sampling
 
-    @property
-    def label(self) -> str:
-        return f"{self.kernel.label}, {self.mean.label} mean"
+    def __init__(self, spec: Specification) -> None:
+        self.datasets = tuple(spec.datasets)
+        self.probes = [probe_of(data) for data in self.datasets]
+        self.curve = curve = curve_of(spec, self.probes)
+        self.kernel, self.mean, self.z_max = curve.kernel, curve.mean, curve.z_max
+        self.label, self.is_cosmological = curve.label, curve.is_cosmological
+        # Whether the scale of H is made up, because no data depend on it.
+        self.is_anchored = bool(self.probes) and all(p.is_scale_free for p in self.probes)
+        self.is_anchored &= curve.is_direct and curve.has_process
+        own = (
+            p for probe in self.probes for p in probe.parameters if p.name not in curve.supplies()
+        )
+        ordered = self.kernel.ordered if curve.has_process else ()
+        self.priors = Priors([*curve.parameters(), *own], spec.priors, ordered)
+        self.spec = spec.changed(mean=self.mean.name, priors=self.priors.describe())
 
     @property
     def has_H0(self) -> bool:
         return self.is_cosmological and not self.is_anchored
 
+    @cached_property
+    def observables(self) -> Observables:
+        return Observables(self.curve, self.probes)
+
+    @cached_property
+    def sites(self) -> Sites:
+        return self.observables.sites
+
     @abstractmethod
     def evaluate(self, values: Values) -> Evaluation:
         """At one point; REJECTED where the model is unphysical."""
 
-    @abstractmethod
     def condition(self, values: Values, known: Array | None = None) -> Conditioned:
-        """The curve less its mean function, given the data, for a batch of columns.
+        """The GP given the data, for a batch of columns; and given H(0), if `known` holds that."""
+        raise NotImplementedError
 
-        `known` adds what each sample fixes beyond that: one column holds H(0); a JointModel also
-        takes the curve at all its sites.
-        """
+    def prior_covariance(self, values: Values) -> Array:
+        """Of the GP at the sites, for a batch of columns."""
+        raise NotImplementedError
 
     def evaluate_points(self, points: Array) -> Array:
         """`evaluate` as three rows, at points (samples, free parameters) in their sampled form."""
@@ -88,25 +94,3 @@ class GPModel(ABC):
     def log_likelihood(self, points: Array) -> Array:
         """The first row of `evaluate_points`."""
         return self.evaluate_points(points)[0]
-
-    def _hyperparameters(self) -> list[Hyperparameter]:
-        direct = [data for data in self.datasets if data.kind in ("hubble", "xy")]
-        signal, noise, span = 120.0, 3.0, 2.0
-        if direct:
-            signal = float(np.sqrt(np.mean(np.concatenate([d.values for d in direct]) ** 2)))
-            noise = float(np.median(np.concatenate([data.errors for data in direct])))
-        if not self.is_cosmological:
-            span = float(np.ptp(np.concatenate([data.z for data in direct]))) or span
-        signal = noise if self.mean.expansion else max(signal, noise)
-        return [
-            *self.kernel.hyperparameters(signal, noise, span),
-            *self.mean.hyperparameters(self._precision()),
-        ]
-
-    def _precision(self) -> float:
-        """Roughly the fractional error with which the data fix H."""
-        information = 1.0
-        for data in self.datasets:
-            scale = 5 / np.log(10) if data.kind == "sn" else data.values
-            information += np.sum((scale / data.errors) ** 2)
-        return float(information**-0.5)

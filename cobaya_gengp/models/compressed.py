@@ -8,9 +8,10 @@ from scipy.linalg import block_diag
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.gp.linalg import cholesky, solve_lower
+from cobaya_gengp.gp.interpolation import compress, interpolation_matrix
+from cobaya_gengp.gp.linalg import solve_lower
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.models.interpolation import compress, interpolation_matrix
+from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.linear import LinearModel
 
 
@@ -23,7 +24,7 @@ def project(datasets: Sequence[Dataset], nodes: int) -> tuple[Array, Array, Arra
     parts = []
     for data in datasets:
         design = interpolation_matrix(grid, data.z, min(len(grid), 4))
-        parts.append(solve_lower(cholesky(data.cov), np.column_stack([design, data.values])))
+        parts.append(solve_lower(data.factor, np.column_stack([design, data.values])))
     whitened = np.concatenate(parts)
     return grid, *compress(whitened[:, :-1], whitened[:, -1])
 
@@ -32,12 +33,11 @@ class CompressedModel(LinearModel):
     """The curve at the data is interpolated from `nodes` points.
 
     That is exact for curves that are smooth between the nodes and wrong for others, so whoever
-    uses it must compare it with `exact` on the posterior.
+    uses it must compare it with the exact model on the posterior.
     """
 
-    def __init__(self, exact: LinearModel, nodes: int) -> None:
-        super().__init__(exact.datasets, exact.kernel, exact.mean.name, exact.priors.describe())
-        self.exact = exact
+    def __init__(self, exact: Model, nodes: int) -> None:
+        super().__init__(exact.spec)
         grid, operator, reduced, leftover = project(self.datasets, nodes)
         self.sites = Sites(np.append(grid, self.origin))
         self._operator = block_diag(operator, 1.0)

@@ -5,20 +5,18 @@ given ln p(curve) - ln q(curve) to add. The guide therefore changes the speed, n
 A few smooth modes of q are sampled parameters; all the rest comes from one seed parameter.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.linalg import cholesky, solve_lower
 from cobaya_gengp.gp.sites import SamePoints, Sites, pair
 from cobaya_gengp.models.joint import JointModel, Linearised, linearise
 from cobaya_gengp.models.observables import Misfit
+from cobaya_gengp.specification import Specification
 
 # Stored chains are rebuilt from these numbers: changing one changes what they mean.
 _MODE_BLUR = 0.02  # km/s/Mpc; keeps the modes' covariance invertible for the smoothest kernels
@@ -46,20 +44,14 @@ class Readout:
 
 
 class GuidedModel(JointModel):
-    def __init__(
-        self,
-        guide: Sequence[Dataset],
-        kernel: str,
-        mean: str,
-        priors: Mapping[str, Any] | None,
-        cells: int,
-        z_max: float,
-        modes: int,
-    ) -> None:
+    """The data of `spec` are the guide."""
+
+    def __init__(self, spec: Specification, modes: int) -> None:
+        z_max, cells = spec.z_max, spec.cells
         if not isinstance(z_max, int | float) or not 0 < z_max <= 20:
             raise InputError(f"z_max must be a number in (0, 20], not {z_max!r}")
-        inside = [data.subset(data.z <= z_max) for data in guide if data.z.min() <= z_max]
-        super().__init__(inside, kernel, mean, priors, cells, float(z_max))
+        inside = [data.subset(data.z <= z_max) for data in spec.datasets if data.z.min() <= z_max]
+        super().__init__(spec.changed(datasets=inside))
         if self.kernel.scatter_names or not self.is_cosmological:
             raise InputError("a background takes neither a white kernel nor (x, y) data as a guide")
         if not isinstance(modes, int) or not 1 <= modes <= cells:
@@ -84,7 +76,7 @@ class GuidedModel(JointModel):
         factor = cholesky(np.block([[blurred, cross], [cross.T, covariance]]))
         return Guide(fit, fit.mean, np.ascontiguousarray(factor[len(cross) :]), fit.log_evidence)
 
-    def curve(self, guide: Guide, sampled: Values) -> tuple[Array, Array, float]:
+    def draw(self, guide: Guide, sampled: Values) -> tuple[Array, Array, float]:
         """The curve at the sites, the normals of its ripples, and ln p - ln q."""
         # Chains keep 8 digits, so only those may count.
         digits, _, exponent = f"{sampled['curve_seed']:.7e}".partition("e")

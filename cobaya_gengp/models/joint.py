@@ -4,27 +4,24 @@ Distances are only slightly non-linear in H. Gauss-Newton finds the most probabl
 data linearised about it make an ordinary GP problem.
 """
 
-from collections.abc import Mapping, Sequence
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.expansion import LATEX, MODELS
+from cobaya_gengp.curves import curve_of
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
-from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.gp.linalg import cholesky, invert_lower, solve_lower
-from cobaya_gengp.gp.priors import Hyperparameter
-from cobaya_gengp.gp.sites import CellPairs, SamePoints, Sites
-from cobaya_gengp.models.base import REJECTED, Evaluation, GPModel, each
-from cobaya_gengp.models.cells import DEFAULT_CELLS, Cells
+from cobaya_gengp.gp.linalg import cholesky, solve_lower
+from cobaya_gengp.gp.sites import CellPairs
+from cobaya_gengp.models.base import REJECTED, Evaluation, Model, each
 from cobaya_gengp.models.observables import Misfit, Observables
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
 
-_START = {"H0": 70.0, "omegam": 0.3}
 _CONVERGED = 1e-3  # the largest fractional step; ln L is then good to about its square times chi2
 _MOST_STEPS = 25
 
@@ -86,82 +83,68 @@ def linearise(prior: CurvePrior, misfit: Misfit, about: Array) -> Linearised:
     return Linearised(prior, misfit.jacobian, observed, cross, factor, white)
 
 
-class JointModel(GPModel):
-    def __init__(
-        self,
-        datasets: Sequence[Dataset],
-        kernel: str | Kernel = "matern",
-        mean: str = "zero",
-        priors: Mapping[str, Any] | None = None,
-        cells: int = DEFAULT_CELLS,
-        z_max: float | None = None,
-    ) -> None:
-        super().__init__(datasets, kernel, mean, priors)
-        if any(term.name == "periodic" for term in self.kernel.terms):
+class JointModel(Model):
+    is_approximate = True
+
+    def __init__(self, spec: Specification) -> None:
+        super().__init__(spec)
+        if self.kernel.is_periodic:
             raise InputError("the periodic kernel cannot be integrated to distances; use H(z) data")
-        self.is_anchored = {data.kind for data in self.datasets} == {"sn"}
-        self.z_max = z_max or self.z_max
-        self.cells = Cells(self.z_max, cells)
+        self.cells = self.curve.cells
 
     @cached_property
     def observables(self) -> Observables:
-        return Observables([*self.datasets, *[_ANCHOR] * self.is_anchored], self.cells)
+        anchor = [probe_of(_ANCHOR)] * self.is_anchored
+        return Observables(curve_of(self.spec, [*self.probes, *anchor]), [*self.probes, *anchor])
 
     @cached_property
-    def sites(self) -> Sites:  # type: ignore[override]
-        return self.observables.sites
-
-    @cached_property
-    def _pairs(self) -> tuple[CellPairs, SamePoints]:
-        centres = self.sites.positions[-self.cells.count :]
-        return CellPairs(self.sites, self.sites), SamePoints(centres)
+    def _pairs(self) -> CellPairs:
+        return CellPairs(self.sites, self.sites)
 
     def evaluate(self, values: Values) -> Evaluation:
         fit = self.laplace(values)
         if fit is None:
             return REJECTED
+        log_like = fit.log_evidence + self.observables.log_constant
+        if not self.curve.is_direct:
+            return log_like, float(self.observables.histories(values, fit.mean).H0[0]), 0.0
         gain = solve_lower(fit.factor, fit.cross[:, 0])
         variance = max(fit.prior.covariance[0, 0] - gain @ gain, 0.0)
-        H0 = fit.prior.mean[0] + gain @ fit.white
-        return fit.log_evidence + self.observables.log_constant, H0, variance**0.5
+        return log_like, fit.prior.mean[0] + gain @ fit.white, variance**0.5
 
     def curve_prior(self, values: Values) -> CurvePrior:
-        between, same = self._pairs
-        covariance = self.kernel.matrix(between, values)
-        averages = slice(-self.cells.count, None)
-        unresolved = self.cells.unresolved_variance(
-            covariance[averages, averages], self.kernel.matrix(same, values)[:, 0]
-        )
+        """For one point, or a batch."""
+        covariance = self.kernel.matrix(self._pairs, values)
+        cells, diagonal = slice(len(self.sites.points), None), np.einsum("...ii->...i", covariance)
+        view = self.observables.view
+        unresolved = self.curve.unresolved(values, view, covariance[..., cells, cells])
         # Just above the error of the cell integrals, so that the matrix can always be factorised.
-        top = covariance.diagonal().max()
-        nugget = 1e-9 * (top - covariance.min()) + 1e-13 * top + 1e-24
-        covariance.flat[:: len(covariance) + 1] += nugget
-        measured = self.observables.measured
-        covariance[measured, measured] += self.kernel.scatter(values)
+        top = diagonal.max(axis=-1, keepdims=True)
+        diagonal += 1e-9 * (top - covariance.min(axis=(-2, -1))[..., None]) + 1e-13 * top + 1e-24
+        diagonal[..., self.observables.measured] += self.kernel.scatter(values)
         return CurvePrior(values, self.mean.at_sites(values, self.sites), covariance, unresolved)
 
-    def misfit(self, prior: CurvePrior, curve: Array) -> Misfit | None:
-        rdrag, omk = prior.values.get("rdrag", 1.0), prior.values.get("omk", 0.0)
-        return self.observables.misfit(curve, prior.unresolved, rdrag, omk)
+    def prior_covariance(self, values: Values) -> Array:
+        return self.curve_prior(values).covariance
 
     def laplace(self, values: Values) -> Linearised | None:
         """None where the most probable curve is not an expanding universe, or is not found."""
-        if not self.mean.is_physical(values, self.z_max):
+        if not self.curve.is_physical(values):
             return None
         fit, converged = self.gauss_newton(self.curve_prior(values), _MOST_STEPS)
         return fit if converged else None
 
     def gauss_newton(self, prior: CurvePrior, steps: int) -> tuple[Linearised | None, bool]:
         """The last linearisation made, and whether it had converged."""
-        curve = self._start * (self._start_rdrag / prior.values.get("rdrag", self._start_rdrag))
-        fit = None
+        shape = self.observables.curve
+        curve, fit = shape.start(prior.values, self.sites), None
         for _ in range(steps):
-            misfit = self.misfit(prior, curve)
-            if misfit is None:
+            misfit = self.observables.misfit(prior.values, curve, prior.unresolved)
+            if not math.isfinite(misfit.residual.sum() + misfit.jacobian.sum()):
                 break
             fit = linearise(prior, misfit, curve)
             step = fit.mean - curve
-            change = np.abs(step / curve)[self._nonlinear].max()
+            change = np.abs(step / shape.step_limit(curve, self.sites)).max()
             if change < _CONVERGED:
                 return fit, True
             curve = curve + step * min(1.0, 0.5 / change)  # never through zero
@@ -169,17 +152,10 @@ class JointModel(GPModel):
 
     def condition(self, values: Values, known: Array | None = None) -> Conditioned:
         whiteners, residuals = [], []
-        for i, point in enumerate(each(values)):
-            if known is None:
-                fit = self.laplace(point)
-                assert fit, "samples have a finite likelihood"
-                whiteners.append(solve_lower(fit.factor, fit.jacobian))
-                residuals.append(fit.white)
-            else:
-                prior = self.curve_prior(point)
-                factor = cholesky(prior.covariance)
-                whiteners.append(invert_lower(factor))
-                residuals.append(solve_lower(factor, known[i] - prior.mean))
+        for fit in map(self.laplace, each(values)):
+            assert fit, "samples have a finite likelihood"
+            whiteners.append(solve_lower(fit.factor, fit.jacobian))
+            residuals.append(fit.white)
         return Conditioned(values, np.array(whiteners), np.array(residuals))
 
     def importance_draw(
@@ -188,39 +164,10 @@ class JointModel(GPModel):
         """A curve from Laplace's posterior, through `H0` if given, and ln(exact / approximate)."""
         fit = self.laplace(values)
         if fit is None:
-            return self._start, -np.inf
+            return np.zeros(len(normals)), -np.inf
         mean, factor = fit.mean, cholesky(fit.covariance)
         if H0 is not None:  # z = 0 is the first site, so the first normal alone sets it
             normals = np.append((H0 - mean[0]) / factor[0, 0], normals[1:])
         curve = mean + factor @ normals
-        exact = self.misfit(fit.prior, curve)
-        if exact is None:
-            return curve, -np.inf
-        return curve, -0.5 * float(exact.residual @ exact.residual) - fit.log_likelihood(curve)
-
-    @cached_property
-    def _nonlinear(self) -> slice:
-        return slice(1 + len(self.observables.measured), None)
-
-    @cached_property
-    def _start(self) -> Array:
-        return MODELS["lcdm"].hubble(_START, self.sites.positions)
-
-    @cached_property
-    def _start_rdrag(self) -> float:
-        """The sound horizon at which the starting curve fits the BAO data."""
-        bao = [data for data in self.datasets if data.kind == "bao"]
-        if not bao:
-            return 1.0
-        alone = Observables(bao, self.cells)
-        curve = MODELS["lcdm"].hubble(_START, alone.sites.positions)
-        with_unit, with_none = (alone.misfit(curve, np.zeros(1), r, 0.0) for r in (1.0, np.inf))
-        assert with_unit and with_none
-        model = with_none.residual - with_unit.residual
-        return float(model @ model / (model @ with_none.residual))
-
-    def _hyperparameters(self) -> list[Hyperparameter]:
-        found = super()._hyperparameters()
-        if any(data.kind == "bao" for data in self.datasets):
-            found.append(Hyperparameter("rdrag", r"r_\mathrm{d}", (100.0, 200.0), (142, 150)))
-        return [*found, Hyperparameter("omk", LATEX["omk"], 0.0, (-0.03, 0.03))]
+        exact = self.observables.log_likelihood(values, curve, fit.prior.unresolved)
+        return curve, float(exact) - self.observables.log_constant - fit.log_likelihood(curve)

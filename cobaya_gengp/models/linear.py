@@ -2,9 +2,8 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -13,32 +12,28 @@ from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
-from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.gp.linalg import cholesky, cholesky_in_place, invert_lower, solve_lower
 from cobaya_gengp.gp.sites import PointPairs, Sites
-from cobaya_gengp.models.base import REJECTED, Evaluation, GPModel, batches, rows_of
+from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_of
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
 
 
-class LinearModel(GPModel):
+class LinearModel(Model):
     """ln L = -y^T (K+C)^-1 y / 2 - ln|2 pi (K+C)| / 2, with y = H - mean.
 
     z = 0 is appended as a last point, with a made-up variance that keeps its pivot positive. One
     Cholesky factor then gives ln L from its leading block, and H(0) from its last row.
     """
 
-    def __init__(
-        self,
-        datasets: Sequence[Dataset],
-        kernel: str | Kernel = "matern",
-        mean: str = "zero",
-        priors: Mapping[str, Any] | None = None,
-    ) -> None:
-        if not datasets:
+    is_linear = True
+
+    def __init__(self, spec: Specification) -> None:
+        if not spec.datasets:
             raise InputError("a GP needs at least one data set")
-        super().__init__(datasets, kernel, mean, priors)
+        super().__init__(spec)
         z = np.concatenate([data.z for data in self.datasets])
-        # For plain (x, y) data the origin is arbitrary, and may be far away.
-        self.origin = 0.0 if self.is_cosmological else float(z.min())
+        self.origin = self.curve.origin
         self.sites = Sites(np.append(z, self.origin))
         self._observed = np.append(np.concatenate([data.values for data in self.datasets]), 0.0)
         self._padding = float(min(data.errors.min() for data in self.datasets) ** 2)
@@ -57,11 +52,10 @@ class LinearModel(GPModel):
         mock = copy.copy(self)
         parts = np.split(measured, np.cumsum([len(data) for data in self.datasets])[:-1])
         mock.datasets = tuple(map(Dataset.with_values, self.datasets, parts))
-        mock._observed, mock._noise, mock._pairs = (
-            np.append(measured, 0.0),
-            self._noise,
-            self._pairs,
-        )
+        mock.spec = self.spec.changed(datasets=mock.datasets)
+        mock.probes = [probe_of(data) for data in mock.datasets]
+        mock._observed = np.append(measured, 0.0)
+        mock._noise, mock._pairs = self._noise, self._pairs
         return mock
 
     @cached_property

@@ -1,129 +1,114 @@
-"""What a curve predicts for chronometer, BAO and supernova data, and the derivative of that."""
+"""What a curve predicts for all the probes together, whitened, and the derivative of that."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.distances import C_KM_S, transverse_distance
-from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.gp.linalg import cholesky, invert_lower, solve_lower
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.base import Curve, Path
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.models.cells import Cells
-from cobaya_gengp.models.interpolation import compress, interpolation_matrix
+from cobaya_gengp.probes import Probe
 
-MAGNITUDES_PER_E_FOLD = 5 / math.log(10)
-
-# Each BAO quantity is (D_M^a D_H^b z^c) / r_d.
-_POWERS = {"DM_over_rs": (1, 0, 0), "DH_over_rs": (0, 1, 0), "DV_over_rs": (2 / 3, 1 / 3, 1 / 3)}
+_STEP = 1e-6  # of finite differences
 
 
 class Misfit(NamedTuple):
-    """Whitened data less prediction, and the prediction's derivative by the curve at the sites."""
+    """Whitened data less prediction, and the prediction's derivative by the GP at the sites."""
 
     residual: Array
     jacobian: Array
 
 
-def log_normalisation(data: Dataset) -> float:
-    """What turns -chi2/2 into ln L. A supernova magnitude has a flat prior of 1 per mag."""
-    if data.kind != "sn":
-        return data.log_normalisation
-    ones = solve_lower(cholesky(data.cov), np.ones(len(data)))
-    return data.log_normalisation - 0.5 * math.log(ones @ ones / (2 * math.pi))
-
-
 class Observables:
-    """The sites are z = 0, each measurement of H, each BAO redshift that needs H, and the cells."""
+    """The sites are the cells; where the GP is H, z = 0 and each node that needs H come first.
 
-    def __init__(self, datasets: Sequence[Dataset], cells: Cells) -> None:
-        self._cells = cells
-        hubble, bao, supernovae = (
-            [data for data in datasets if data.kind == kind] for kind in ("hubble", "bao", "sn")
-        )
-        hubble_z, bao_z = (np.concatenate([[], *(d.z for d in sets)]) for sets in (hubble, bao))
-        powers = np.array([_POWERS[label] for d in bao for label in d.quantities]).reshape(-1, 3)
-        radial = powers[:, 1] > 0
-        self.sites = Sites(np.concatenate([[0.0], hubble_z, bao_z[radial]]), cells.edges)
-        self.measured = np.arange(1, 1 + len(hubble_z))  # the sites at which H itself is measured
-        self._radial = slice(1 + len(hubble_z), len(self.sites.points))
-        self._averages = slice(len(self.sites.points), None)
-        self.log_constant = sum(map(log_normalisation, datasets))
-
-        whiteners = [invert_lower(cholesky(data.cov)) for data in (*hubble, *bao)]
-        observed = [w @ data.values for w, data in zip(whiteners, (*hubble, *bao), strict=True)]
-        distance_z = [bao_z]
-        for data in supernovae:
-            nodes, operator, reduced, leftover = _compress_supernovae(data, cells)
-            distance_z.append(nodes)
-            whiteners.append(operator)
-            observed.append(reduced)
-            self.log_constant -= leftover / 2
-        self._observed = np.concatenate([[], *observed])
-        whitener = block_diag(np.empty((0, 0)), *whiteners)
-        self._hubble_jacobian = np.zeros((len(whitener), len(self.sites)))
-        self._hubble_jacobian[:, self.measured] = whitener[:, : len(hubble_z)]
-        self._whitener = np.ascontiguousarray(whitener[:, len(hubble_z) :])
-
-        # The other rows, BAO first, have ln(value) = offset + a ln D_M - b ln H.
-        z = np.concatenate(distance_z)
-        self._bao_rows = len(bao_z)
-        self._distances = cells.distance_matrix(z)
-        self._distance_power = np.append(powers[:, 0], np.ones(len(z) - len(bao_z)))
-        self._hubble_power = np.zeros((len(z), radial.sum()))
-        self._hubble_power[np.flatnonzero(radial), np.arange(radial.sum())] = powers[radial, 1]
-        self._offset = np.append(powers[:, 1] * np.log(C_KM_S), np.zeros(len(z) - len(bao_z)))
-        self._offset += np.append(powers[:, 2], -np.ones(len(z) - len(bao_z))) * np.log(z)
-
-    def misfit(self, curve: Array, unresolved: Array, rdrag: float, omk: float) -> Misfit | None:
-        """None where the curve gives no distances, because it does not stay positive."""
-        residual = self._observed - self._hubble_jacobian @ curve
-        if not len(self._offset):
-            return Misfit(residual, self._hubble_jacobian)
-        averages, radial = curve[self._averages], curve[self._radial]
-        inverse = self._cells.inverse_hubble(averages, unresolved)
-        chi = self._distances @ inverse
-        transverse = transverse_distance(chi, curve[0], omk)
-        if not (0 < transverse.min() <= transverse.max() < 1e30 and radial.min(initial=1) > 0):
-            return None
-        model = self._offset + self._distance_power * np.log(transverse)
-        model -= self._hubble_power @ np.log(radial)
-        bao = slice(self._bao_rows)
-        model[bao] = np.exp(model[bao]) / rdrag
-        by_log = np.ones_like(model)
-        by_log[bao] = model[bao]
-
-        jacobian = self._hubble_jacobian.copy()
-        by_chi = by_log * self._distance_power / transverse
-        if omk:
-            angle = math.sqrt(abs(omk)) * curve[0] / C_KM_S * chi
-            stretch = np.cosh(angle) if omk > 0 else np.cos(angle)
-            jacobian[:, 0] = self._whitener @ (by_chi * (chi * stretch - transverse)) / curve[0]
-            by_chi *= stretch
-        jacobian[:, self._averages] = (
-            (self._whitener * by_chi) @ self._distances * (-inverse / averages)
-        )
-        jacobian[:, self._radial] = (self._whitener * by_log) @ self._hubble_power / -radial
-        return Misfit(residual - self._whitener @ model, jacobian)
-
-
-def _compress_supernovae(data: Dataset, cells: Cells) -> tuple[Array, Array, Array, float]:
-    """Moduli are linear in ln(D_M / z) at a few nodes, so any number of them reduces exactly.
-
-    The magnitude is projected out. Returns the nodes, then what `compress` does.
+    Arguments are one curve with floats for `values`, or a batch of curves with columns.
     """
-    nodes, row_of = np.unique(data.z, return_inverse=True)
-    if len(nodes) > cells.count:
-        nodes = cells.edges[1:]
-        design = interpolation_matrix(nodes, data.z)
-    else:
-        design = np.eye(len(nodes))[row_of]
-    observed = data.values - 5 * np.log10(data.z * (1 + data.z_helio))
-    columns = [MAGNITUDES_PER_E_FOLD * design, observed - observed.mean(), np.ones(len(data))]
-    whitened = solve_lower(cholesky(data.cov), np.column_stack(columns))
-    ones = whitened[:, -1] / np.linalg.norm(whitened[:, -1])
-    whitened -= np.outer(ones, ones @ whitened)
-    return nodes, *compress(whitened[:, :-2], whitened[:, -2])
+
+    def __init__(self, curve: Curve, probes: Sequence[Probe]) -> None:
+        self.curve = curve
+        self.probes = sorted(probes, key=lambda probe: not probe.is_direct)
+        self.reduced = [probe.reduce(curve.cells.edges[1:]) for probe in self.probes]
+        pairs = list(zip(self.probes, self.reduced, strict=True))
+        ends = np.cumsum([0, *(len(part.z) for part in self.reduced)])
+        self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
+        z = np.concatenate([[], *(part.z for part in self.reduced)])
+        self._radial = np.concatenate([[], *(p.needs_hubble(r.z) for p, r in pairs)]) > 0
+        direct = sum(len(part.z) for probe, part in pairs if probe.is_direct)
+        self._indirect = slice(direct, None)
+        self.view = curve.view(z, any(probe.needs_distance for probe in probes))
+
+        self._is_at_points = curve.is_direct and curve.has_process
+        points = np.append(0.0, z[self._radial]) if self._is_at_points else np.empty(0)
+        self.sites = Sites(points, curve.edges)
+        self.measured = np.arange(1, 1 + direct * self._is_at_points)  # H itself is measured there
+        self._site_of = np.cumsum(self._radial) * self._radial
+        self.observed = np.concatenate([[], *(part.observed for part in self.reduced)])
+        self.whitener = block_diag(np.empty((0, 0)), *(part.whitener for part in self.reduced))
+        self.log_constant = sum(part.log_constant for part in self.reduced)
+
+    def histories(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Histories:
+        return self.view.histories(values, self._path(at_sites, unresolved))
+
+    def residual(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Array:
+        """NaN where the curve predicts nothing, as when it does not stay positive."""
+        predicted = self.predict(self.histories(values, at_sites, unresolved))
+        return self.observed - predicted @ self.whitener.T
+
+    def predict(self, found: Histories) -> Array:
+        """At the nodes of all the probes; `spans` says whose they are."""
+        return self._predict(found.derivatives[0], self._transverse(found), found.values)
+
+    def log_likelihood(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Array:
+        residual = self.residual(values, at_sites, unresolved)
+        return np.nan_to_num(self.log_constant - np.vecdot(residual, residual) / 2, nan=-np.inf)
+
+    def misfit(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Misfit:
+        if self._is_at_points:
+            return self._by_chain_rule(values, self._path(at_sites, unresolved))
+        count = at_sites.shape[-1]
+        steps = _STEP * np.eye(count + 1, count, -1).reshape(-1, *[1] * (at_sites.ndim - 1), count)
+        found = self.residual(values, at_sites + steps, unresolved)
+        return Misfit(found[0], np.moveaxis(found[0] - found[1:], 0, -1) / _STEP)
+
+    def _by_chain_rule(self, values: Values, path: Path) -> Misfit:
+        """A prediction depends on H and D_M at its own node alone, so two steps give all slopes."""
+        found = self.view.histories(values, path)
+        hubble, transverse = found.derivatives[0], self._transverse(found)
+        up, out = 100 * _STEP, _STEP * (transverse + 1)
+        predicted, faster, farther = self._predict(
+            np.stack([hubble, hubble + up, hubble]),
+            np.stack([transverse, transverse, transverse + out]),
+            found.values,
+        )
+        points = len(self.sites.points)
+        jacobian = np.zeros((*hubble.shape[:-1], len(self.observed), len(self.sites)))
+        by_hubble = ((faster - predicted) / up)[..., None, self._radial]
+        jacobian[..., 1:points] = self.whitener[:, self._radial] * by_hubble
+        if self.view.distances:
+            weights = self.whitener * ((farther - predicted) / out)[..., None, :]
+            slopes = self.view.distance_slopes(found, path, weights)  # type: ignore[attr-defined]
+            jacobian[..., 0], jacobian[..., points:] = slopes
+        return Misfit(self.observed - predicted @ self.whitener.T, jacobian)
+
+    def _path(self, at_sites: Array, unresolved: Any) -> Path:
+        drawn = [at_sites[..., self._site_of]] if self._is_at_points else []
+        return Path(at_sites[..., :1], at_sites[..., len(self.sites.points) :], drawn, unresolved)
+
+    def _transverse(self, found: Histories) -> Array:
+        return found.transverse if self.view.distances else np.ones_like(found.derivatives[0])
+
+    def _predict(self, hubble: Array, transverse: Array, values: Values) -> Array:
+        predicted = np.empty(np.broadcast_shapes(hubble.shape, transverse.shape))
+        with np.errstate(all="ignore"):
+            for probe, part, at in zip(self.probes, self.reduced, self.spans, strict=True):
+                predicted[..., at] = probe.predict(
+                    part.z, hubble[..., at], transverse[..., at], values
+                )
+            at = self._indirect
+            is_sound = (transverse[..., at] >= 0) & ((hubble[..., at] > 0) | ~self._radial[at])
+            predicted[..., at][~(is_sound & (np.abs(predicted[..., at]) < 1e30))] = np.nan
+        return predicted

@@ -1,13 +1,23 @@
-"""A parametric theory, in the form that reconstructions take."""
+"""A curve with no GP: there is nothing to integrate out."""
 
-from cobaya_gengp.models.means import Mean
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_of
 
 
-class ParametricModel:
-    """A mean function with no GP around it."""
+class ParametricModel(Model):
+    def evaluate(self, values: Values) -> Evaluation:
+        return tuple(self._evaluate({k: np.full((1, 1), v) for k, v in values.items()})[:, 0])
 
-    is_cosmological = True
+    def evaluate_points(self, points: Array) -> Array:
+        return self._evaluate(self.priors.columns(points))
 
-    def __init__(self, name: str) -> None:
-        self.mean = Mean(name, suffix="")
-        self.label = self.mean.label
+    def _evaluate(self, values: Values) -> Array:
+        result = np.tile(np.array(REJECTED)[:, None], len(values["H0"]))
+        physical = np.flatnonzero(self.curve.is_physical(values) & (values["H0"][:, 0] > 0))
+        for batch in batches(len(physical), 500):
+            part = rows_of(values, physical[batch])
+            log_like = self.observables.log_likelihood(part, np.empty(0))
+            result[:, physical[batch]] = log_like, part["H0"][:, 0], np.zeros(len(log_like))
+        return result

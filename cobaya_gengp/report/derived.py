@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cobaya_gengp.analysis.reconstruction import Omegam, Reconstruction
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.gp.mixture import ONE_SIGMA, TWO_SIGMA, weighted_quantiles
-from cobaya_gengp.models.parametric import ParametricModel
+from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, weighted_quantiles
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
 from cobaya_gengp.report.summary import interval
+from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
 CURVES = 30_000
 NAMES = ("E", "q", "j", "Om", "w", "f_de")
@@ -54,7 +53,7 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
         "j0": today("j"),
         "w0": today("w"),
         "transition": _transition(z, drawn["q"]) if "q" in drawn else None,
-        "omegam": None if _has_own_matter(result) else omegam,
+        "omegam": None if result.model.curve.has_matter else omegam,
         "negative_density_probability": _share(drawn["f_de"] < 0) if "f_de" in drawn else None,
         "excluded_mass": {name: result.excluded_mass(QUANTITIES[name].order) for name in drawn},
         "undefined_share": {name: _share(np.isnan(drawn[name][:, 1:])) for name in drawn},
@@ -62,7 +61,7 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
         "curves": CURVES,
     }
     found.notes += _caveats(found.numbers)
-    if omegam is not None and _has_own_matter(result):
+    if omegam is not None and result.model.curve.has_matter:
         found.notes.append("w and f_de use the run's own omegam, not --omegam.")
     return found
 
@@ -70,13 +69,13 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
 def draw_derived(
     result: Reconstruction, z: Array, n: int, omegam: Omegam, seed: int, notes: list[str]
 ) -> Iterator[tuple[str, Array]]:
-    """Curves (n, z) of each quantity that the result has; `notes` gains those that it lacks.
+    """Histories (n, z) of each quantity that the result has; `notes` gains those that it lacks.
 
     One draw serves each derivative order, so that no quantity leaves out more nu than it must.
     """
-    has_matter = omegam is not None or _has_own_matter(result)
+    has_matter = omegam is not None or result.model.curve.has_matter
     names = [name for name in NAMES if has_matter or not QUANTITIES[name].needs_omegam]
-    matter = None if _has_own_matter(result) else omegam
+    matter = None if result.model.curve.has_matter else omegam
     for order in range(3):
         wanted = [name for name in names if QUANTITIES[name].order == order]
         try:
@@ -97,10 +96,6 @@ def derived_csv(derived: Derived) -> str:
     if derived.negative_density is not None:
         columns["negative_density_probability"] = derived.negative_density
     return columns_csv(columns)
-
-
-def _has_own_matter(result: Reconstruction) -> bool:
-    return isinstance(result.model, ParametricModel)
 
 
 def _quantiles(curves: Array, levels: Any) -> Array:

@@ -4,11 +4,12 @@ import io
 
 import numpy as np
 
-from cobaya_gengp.analysis.reconstruction import Omegam, Reconstruction
-from cobaya_gengp.report.bands import PLAIN, Bands
+from cobaya_gengp.report.bands import Bands
 from cobaya_gengp.report.derived import draw_derived
 from cobaya_gengp.report.formats import csv_text
 from cobaya_gengp.report.summary import quoted_parameters
+from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.scale import PLAIN
 
 
 def getdist_files(result: Reconstruction) -> dict[str, str]:
@@ -35,11 +36,11 @@ def draw_files(
     result: Reconstruction, bands: Bands, n: int, omegam: Omegam, seed: int
 ) -> dict[str, str]:
     """One table for each quantity: a row for each redshift, a column for each curve."""
-    curve, z = bands.curve, bands.z
-    drawn = {curve.name: result.draws(curve.quantity, z, n, seed, rdrag_power=curve.rdrag_power)}
+    scale, z = bands.scale, bands.z
+    drawn = {scale.key: result.draws(scale.quantity, z, n, seed, rdrag_power=scale.rdrag_power)}
     if result.model.is_cosmological:
         drawn |= draw_derived(result, z, n, omegam, seed, [])
-    header = ["x" if curve is PLAIN else "z", *(f"draw_{i + 1}" for i in range(n))]
+    header = ["x" if scale == PLAIN else "z", *(f"draw_{i + 1}" for i in range(n))]
     return {
         f"draws_{name}.csv": csv_text(header, np.vstack([z, curves]).T.tolist())
         for name, curves in drawn.items()

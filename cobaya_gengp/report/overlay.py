@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cobaya_gengp.analysis.reconstruction import Reconstruction
 from cobaya_gengp.report import text
 from cobaya_gengp.report.bands import (
-    PLAIN,
     Bands,
     columns_csv,
-    common_curve,
     grid,
     level_columns,
     quantiles,
 )
 from cobaya_gengp.report.figures.hubble import overlay_figure
 from cobaya_gengp.report.figures.parts import stamp_unconverged
-from cobaya_gengp.report.formats import csv_text, json_text, latex_escape, latex_table, text_table
+from cobaya_gengp.report.formats import csv_text, json_text
 from cobaya_gengp.report.page import page
 from cobaya_gengp.report.single import Files
 from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import VERSIONS, Summary
+from cobaya_gengp.report.table import Table, interval, number, symbol, words
+from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
+from cobaya_gengp.results.scale import PLAIN
 
 NAMES = [
     *("summary.json", "report.html", "runs.csv", "runs.tex"),
@@ -33,16 +33,16 @@ NAMES = [
 def render(
     results: Sequence[Reconstruction], summaries: Sequence[Summary], seed: int
 ) -> tuple[Summary, Files]:
-    curve, z = common_curve(results), grid(results)
+    scale, z = shared_scale(results), grid(results)
     runs = _compared(results, summaries)
     summary = {"converged": all(run["converged"] for run in runs), **VERSIONS, "runs": runs}
-    bands = [Bands(curve, z, quantiles(result, curve, z, seed)) for result in results]
-    columns = {"x" if curve is PLAIN else "z": z}
-    for number, own in enumerate(bands, 1):
-        columns |= level_columns(f"run{number}_{curve.name}", own.main)
+    bands = [Bands(scale, z, quantiles(result, scale, z, seed)) for result in results]
+    columns = {"x" if scale == PLAIN else "z": z}
+    for place, own in enumerate(bands, 1):
+        columns |= level_columns(f"run{place}_{scale.key}", own.main)
     files: Files = {
         "runs.csv": _csv(runs),
-        "runs.tex": _latex(runs),
+        "runs.tex": _table(runs).latex(),
         "overlay.csv": columns_csv(columns),
         "summary.json": json_text(summary) + "\n",
     }
@@ -51,7 +51,7 @@ def render(
         if not summary["converged"]:
             stamp_unconverged(figure)
         files |= save(figure, "overlay")
-    title, tables = f"{len(runs)} reconstructions", {"Results": _rows(runs)}
+    title, tables = f"{len(runs)} reconstructions", [_table(runs)]
     captions = {"overlay": caption}
     files["report.html"] = page(title, _warnings(runs), tables, _notes(runs), captions, files)
     return summary, files
@@ -61,7 +61,7 @@ def terminal_text(summary: Summary) -> str:
     runs = summary["runs"]
     warnings = "\n".join(map(text.wrapped, _warnings(runs)))
     notes = "\n".join(text.wrapped(note, "- ") for note in _notes(runs))
-    return "\n\n".join(filter(None, [warnings, text_table(_rows(runs)), notes]))
+    return "\n\n".join(filter(None, [warnings, _table(runs).text(), notes]))
 
 
 def _compared(results: Sequence[Reconstruction], summaries: Sequence[Summary]) -> list[Summary]:
@@ -104,52 +104,22 @@ def _description(run: Summary, runs: Sequence[Summary]) -> list[str]:
     ]
 
 
-def _intervals(runs: Sequence[Summary]) -> list[str]:
+def _table(runs: Sequence[Summary]) -> Table:
     """H0 r_d gets a column only where it stands in for H0."""
-    return ["H0"] + ["H0_rdrag"] * any(run["H0_rdrag"] and not run["H0"] for run in runs)
-
-
-def _rows(runs: Sequence[Summary]) -> text.Rows:
-    keys = _intervals(runs)
-    units = {"H0": "H0 [km/s/Mpc]", "H0_rdrag": "H0 r_d [km/s]"}
+    keys = ["H0"] + ["H0_rdrag"] * any(run["H0_rdrag"] and not run["H0"] for run in runs)
     rows = [
         [
-            *_description(run, runs),
-            *(text.interval_text(run[key]) for key in keys),
-            text.chi2_text(run),
-            text.evidence_text(run),
-            _number(run["delta_log_evidence"], "{:.2f}", text.MISSING),
-        ]
-        for run in runs
-    ]
-    header = ["Run", "Model", "Data", *(units[key] for key in keys)]
-    return [[*header, "chi2/dof", "ln Z", "Delta ln Z"], *rows]
-
-
-def _latex(runs: Sequence[Summary]) -> str:
-    def interval(value: Summary | None) -> str:
-        found = text.interval_parts(value)
-        pattern = "${}^{{+{}}}_{{-{}}}$" if len(found) == 3 else "${}$"
-        return pattern.format(*found) if value else "--"
-
-    keys = _intervals(runs)
-    units = {
-        "H0": r"$H_0$ [km\,s$^{-1}$\,Mpc$^{-1}$]",
-        "H0_rdrag": r"$H_0 r_\mathrm{d}$ [km\,s$^{-1}$]",
-    }
-    rows = [
-        [
-            *map(latex_escape, _description(run, runs)),
+            *map(words, _description(run, runs)),
             *(interval(run[key]) for key in keys),
-            *(
-                _number(run[key], "${:.2f}$", "--")
-                for key in ("chi2_per_dof", "log_evidence", "delta_log_evidence")
-            ),
+            text.chi2_cell(run),
+            text.evidence_cell(run),
+            number(run["delta_log_evidence"]),
         ]
         for run in runs
     ]
-    header = ["Run", "Model", "Data", *(units[key] for key in keys)]
-    return latex_table([*header, r"$\chi^2/$dof", r"$\ln Z$", r"$\Delta \ln Z$"], rows, 3)
+    header = [*map(words, ("Run", "Model", "Data")), *(text.LEVELS[key] for key in keys)]
+    header += [text.CHI2, text.EVIDENCE, symbol("Delta ln Z", r"\Delta \ln Z")]
+    return Table("Results", header, rows, 3)
 
 
 def _csv(runs: Sequence[Summary]) -> str:
@@ -162,10 +132,6 @@ def _csv(runs: Sequence[Summary]) -> str:
         return found | {key: run[key] for key in ("chi2", "dof", "chi2_per_dof", *evidence)}
 
     return csv_text(list(cells(runs[0])), [list(cells(run).values()) for run in runs])
-
-
-def _number(value: float | None, pattern: str, missing: str) -> str:
-    return missing if value is None else pattern.format(value)
 
 
 def _warnings(runs: Sequence[Summary]) -> list[str]:

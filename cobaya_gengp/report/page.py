@@ -7,12 +7,13 @@ from importlib import resources
 
 from cobaya_gengp import __version__
 from cobaya_gengp.report.formats import printable
+from cobaya_gengp.report.table import Table
 
 
 def page(
     title: str,
     warnings: Sequence[str],
-    tables: Mapping[str, Sequence[Sequence[str]]],
+    tables: Sequence[Table],
     notes: Sequence[str],
     captions: Mapping[str, str],
     files: Mapping[str, bytes | str],
@@ -21,7 +22,7 @@ def page(
     body = [_tag("p", warning, ' class="warning"') for warning in warnings]
     body.append(_tag("h1", title))
     figures = [_figure(files[f"{stem}.png"], caption) for stem, caption in captions.items()]
-    first, *others = (_tag("h2", heading) + _table(rows) for heading, rows in tables.items())
+    first, *others = (_tag("h2", table.title) + _table(table.texts()) for table in tables)
     body += [first, *figures[:1]]
     if notes:
         body += [_tag("h2", "Notes"), "<ul>", *(_tag("li", note) for note in notes), "</ul>"]

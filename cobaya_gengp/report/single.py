@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cobaya_gengp.analysis.reconstruction import Omegam, Reconstruction
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.report import exports, text
 from cobaya_gengp.report.bands import Bands, bands_csv, bands_of
@@ -15,11 +14,12 @@ from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.formats import json_text
 from cobaya_gengp.report.page import page
 from cobaya_gengp.report.style import paper_style, save
-from cobaya_gengp.report.summary import Summary, optimized_beside, summarise
+from cobaya_gengp.report.summary import Summary, summarise
+from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
 Files = dict[str, bytes | str]
 
-_FIGURES = ("reconstruction", "derived", "bao", "supernovae", "triangle")
+_FIGURES = ("reconstruction", "derived", *probes.FIGURES, "triangle")
 _CURVES = ("H", "H_rdrag", "y", *NAMES)
 
 
@@ -47,7 +47,7 @@ def render(result: Reconstruction, options: Options) -> tuple[Summary, Files]:
         raise InputError("--omegam has no meaning for plain (x, y) data")
     seed = options.seed
     summary = summarise(result, seed)
-    bands = bands_of(result, optimized_beside(result, []), seed)
+    bands = bands_of(result, result.optimized if summary["optimized"] else None, seed)
     files: Files = {"bands.csv": bands_csv(bands)}
     derived = None
     if result.model.is_cosmological:
@@ -82,10 +82,8 @@ def _figures(
     yield "reconstruction", hubble_figure(result, bands)
     if derived:
         yield "derived", derived_figure(derived)
-    if probes.of_kind(result, "bao"):
-        yield "bao", probes.bao_figure(result, seed)
-    if probes.of_kind(result, "sn"):
-        yield "supernovae", probes.supernova_figure(result)
+    for stem in dict.fromkeys(probe.figure for probe in result.probes if probe.figure):
+        yield stem, probes.FIGURES[stem](result, seed)
     if result.method == "marginalized":
         from cobaya_gengp.report.figures.triangle import triangle_figure  # GetDist loads slowly
 

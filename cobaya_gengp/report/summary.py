@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp import __version__
-from cobaya_gengp.analysis.reconstruction import Reconstruction
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
-from cobaya_gengp.models.base import GPModel
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 FORMAT_VERSION = 1
 VERSIONS = {"format_version": FORMAT_VERSION, "package_version": __version__}
@@ -19,11 +18,11 @@ Summary = dict[str, Any]
 
 def summarise(result: Reconstruction, seed: int, with_optimized: bool = True) -> Summary:
     """`seed` is that of the report's own random numbers."""
-    notes = list(result.notes)
+    notes = result.notes
     best = optimized_beside(result, notes) if with_optimized else None
     if best and not result.measures_scale:
-        best = replace(best, measures_scale=False)
-    if best and isinstance(best.model, GPModel) and best.samples.fitted:
+        best = replace(best, scale=result.scale)
+    if best and best.model.curve.has_process and best.samples.fitted:
         notes.append(
             "The optimised fit is only for comparison: its errors leave out the uncertainty of "
             f"{', '.join(name.removeprefix('log10_') for name in best.samples.fitted)}."
@@ -40,7 +39,7 @@ def summarise(result: Reconstruction, seed: int, with_optimized: bool = True) ->
         "source": result.source,
         "method": result.method,
         "label": result.label,
-        "kernel": model.kernel.expression if isinstance(model, GPModel) else None,
+        "kernel": model.kernel.expression if model.curve.has_process else None,
         "mean": model.mean.name,
         **_numbers(result),
         "log_evidence": result.log_evidence,
@@ -66,7 +65,6 @@ def optimized_beside(result: Reconstruction, notes: list[str]) -> Reconstruction
         return result.optimized
     except AccuracyError as error:
         notes.append(f"No optimised fit is shown: {error}.")
-        result.optimizer = None  # so that the search is not repeated
         return None
 
 

@@ -5,12 +5,25 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from cobaya_gengp.report.formats import printable, text_table
+from cobaya_gengp.report.formats import printable
+from cobaya_gengp.report.table import (
+    EMPTY,
+    Cell,
+    Table,
+    interval,
+    number,
+    plus_minus,
+    symbol,
+    words,
+)
 
 Summary = dict[str, Any]
-Rows = list[list[str]]
 
-MISSING = "-"
+LEVELS = {
+    "H0": Cell("H0 [km/s/Mpc]", r"$H_0$ [km\,s$^{-1}$\,Mpc$^{-1}$]"),
+    "H0_rdrag": Cell("H0 r_d [km/s]", r"$H_0 r_\mathrm{d}$ [km\,s$^{-1}$]"),
+}
+CHI2, EVIDENCE = symbol("chi2/dof", r"\chi^2/\mathrm{dof}"), symbol("ln Z", r"\ln Z")
 METHOD_TITLES = {"optimized": "Optimised", "marginalized": "Marginalised"}
 _TODAY = {"dH0": "H'(0) [km/s/Mpc]", "q0": "q0", "j0": "j0", "w0": "w(0)"}
 
@@ -18,7 +31,7 @@ _TODAY = {"dH0": "H'(0) [km/s/Mpc]", "q0": "q0", "j0": "j0", "w0": "w(0)"}
 def terminal_text(summary: Summary) -> str:
     parts = [wrapped(warning)] if (warning := convergence_warning(summary)) else []
     parts.append(printable(title(summary)))
-    parts += [text_table(rows) for rows in sections(summary).values()]
+    parts += [table.text() for table in sections(summary)]
     parts.append("\n".join(wrapped(note, "- ") for note in other_notes(summary)))
     return "\n\n".join(filter(None, parts))
 
@@ -40,44 +53,33 @@ def other_notes(summary: Summary) -> list[str]:
     return summary["notes"][not summary["converged"] :]
 
 
-def sections(summary: Summary) -> dict[str, Rows]:
-    """By heading, tables whose first row is their header."""
-    found = {"Results": _results(summary), "Parameters": _parameters(summary)}
-    found["Derived"] = [["Derived", "median, 68%"], *_derived(summary.get("derived") or {})]
-    found["Run"] = [["Source", summary["source"]], *_checks(summary)]
-    return {heading: rows for heading, rows in found.items() if len(rows) > 1 or heading == "Run"}
+def sections(summary: Summary) -> list[Table]:
+    derived = [[words(name), cell] for name, cell in _derived(summary.get("derived") or {})]
+    checks = [[words(name), words(found)] for name, found in _checks(summary)]
+    found = [
+        _results(summary),
+        _parameters(summary),
+        Table("Derived", [words("Quantity"), words("median, 68%")], derived),
+        Table(
+            "Run",
+            [words("Item"), words("Value")],
+            [[words("Source"), words(summary["source"])], *checks],
+        ),
+    ]
+    return [table for table in found if table.rows]
 
 
-def interval_text(interval: Summary | None) -> str:
-    parts = interval_parts(interval)
-    return "{} +{} -{}".format(*parts) if len(parts) == 3 else parts[0]
-
-
-def interval_parts(interval: Summary | None) -> tuple[str, ...]:
-    """The median, then the distances up and down if there are any: the smaller to three digits."""
-    if interval is None:
-        return (MISSING,)
-    median = interval["median"]
-    if interval["lower"] is None or interval["upper"] - interval["lower"] < 1e-9 * abs(median):
-        return (f"{median:.5g}",)
-    up, down = interval["upper"] - median, median - interval["lower"]
-    if max(up, down) < 1e-4 * abs(median):
-        return f"{median:.6g}", f"{up:.2g}", f"{down:.2g}"
-    decimals = 2 - math.floor(math.log10(min(up, down) or max(up, down)))
-    return tuple(f"{number:.{max(decimals, 0)}f}" for number in (median, up, down))
-
-
-def chi2_text(numbers: Summary) -> str:
+def chi2_cell(numbers: Summary) -> Cell:
     if numbers["chi2"] is None:
-        return MISSING
+        return EMPTY
     ratio = "" if numbers["chi2_per_dof"] is None else f" = {numbers['chi2_per_dof']:.3f}"
-    return f"{numbers['chi2']:.2f}/{numbers['dof']}{ratio}"
+    return words(f"{numbers['chi2']:.2f}/{numbers['dof']}{ratio}")
 
 
-def evidence_text(summary: Summary) -> str:
+def evidence_cell(summary: Summary) -> Cell:
     if summary["log_evidence"] is None:
-        return MISSING
-    return f"{summary['log_evidence']:.3f} +- {summary['log_evidence_error']:.2g}"
+        return EMPTY
+    return plus_minus(summary["log_evidence"], summary["log_evidence_error"], ".3f")
 
 
 def wrapped(text: str, bullet: str = "") -> str:
@@ -91,37 +93,35 @@ def _columns(summary: Summary) -> dict[str, Summary]:
     return {METHOD_TITLES[summary["method"]].lower(): summary} | ({name: beside} if beside else {})
 
 
-def _results(summary: Summary) -> Rows:
+def _results(summary: Summary) -> Table:
     columns = _columns(summary).values()
-    likelihoods = (column["log_likelihood"] for column in columns)
-    rows = {
-        "H0 [km/s/Mpc]": [interval_text(column["H0"]) for column in columns],
-        "H0 r_d [km/s]": [interval_text(column["H0_rdrag"]) for column in columns],
-        "chi2/dof": [chi2_text(column) for column in columns],
-        "ln L": [MISSING if value is None else f"{value:.3f}" for value in likelihoods],
-        "ln Z": [evidence_text(summary), MISSING][: len(columns)],
-    }
+    rows = {LEVELS[key]: [interval(column[key]) for column in columns] for key in LEVELS}
     if not summary["H0"]:
-        del rows["H0 [km/s/Mpc]"]
+        del rows[LEVELS["H0"]]
     elif math.isfinite(error := summary["diagnostics"].get("H0_monte_carlo_error", math.nan)):
-        rows["H0 [km/s/Mpc]"][0] += f" (Monte Carlo error {error:.2g})"
-    shown = [[name, *cells] for name, cells in rows.items() if set(cells) != {MISSING}]
-    return [["Result", *_columns(summary)], *shown]
+        H0 = rows[LEVELS["H0"]]
+        H0[0] = Cell(f"{H0[0].text} (Monte Carlo error {error:.2g})", H0[0].latex)
+    rows[CHI2] = [chi2_cell(column) for column in columns]
+    rows[symbol("ln L", r"\ln L")] = [number(column["log_likelihood"], ".3f") for column in columns]
+    rows[EVIDENCE] = [evidence_cell(summary), EMPTY][: len(columns)]
+    shown = [[name, *cells] for name, cells in rows.items() if set(cells) != {EMPTY}]
+    return Table("Results", list(map(words, ["Result", *_columns(summary)])), shown)
 
 
-def _parameters(summary: Summary) -> Rows:
+def _parameters(summary: Summary) -> Table:
     columns = _columns(summary)
     names = [name for name in summary["params"] if name not in ("H0", "hrdrag")]
+    logarithms = {f"log10_{name}" for name in names}
     rows = [
         [
-            name,
-            *(interval_text(column["params"].get(name)) for column in columns.values()),
-            _prior_text(name, summary["priors"]),
+            words(name),
+            *(interval(column["params"].get(name)) for column in columns.values()),
+            words(_prior_text(name, summary["priors"])),
         ]
         for name in names
-        if name.removeprefix("log10_") == name or name.removeprefix("log10_") not in names
+        if name not in logarithms
     ]
-    return [["Parameter", *columns, "prior"], *rows]
+    return Table("Parameters", list(map(words, ["Parameter", *columns, "prior"])), rows)
 
 
 def _prior_text(name: str, priors: Summary) -> str:
@@ -134,16 +134,16 @@ def _prior_text(name: str, priors: Summary) -> str:
     return form + ", ".join(f"{key} {value}" for key, value in prior.items())
 
 
-def _derived(derived: Summary) -> Iterator[list[str]]:
-    yield from ([name, interval_text(derived[k])] for k, name in _TODAY.items() if derived.get(k))
+def _derived(derived: Summary) -> Iterator[tuple[str, Cell]]:
+    yield from ((name, interval(derived[k])) for k, name in _TODAY.items() if derived.get(k))
     if transition := derived.get("transition"):
         shares = (
             f"none by z = {derived['z_max']:g}: {transition['share_without']:.1%}; "
             f"several crossings: {transition['share_several_crossings']:.1%}"
         )
-        yield ["transition z", f"{interval_text(transition['z'])} ({shares})"]
+        yield "transition z", words(f"{interval(transition['z']).text} ({shares})")
     if (probability := derived.get("negative_density_probability")) is not None:
-        yield ["P(f_de < 0)", f"{probability:.1%}, anywhere below z = {derived['z_max']:g}"]
+        yield "P(f_de < 0)", words(f"{probability:.1%}, anywhere below z = {derived['z_max']:g}")
 
 
 def _checks(summary: Summary) -> Iterator[list[str]]:

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 from scipy.special import erf, ndtr
 
-from cobaya_gengp.analysis.fitting import best_point, marginalized_fit
-from cobaya_gengp.analysis.work import one_thread, progress
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError
+from cobaya_gengp.execution import one_thread, progress
+from cobaya_gengp.fitting.direct import best_point, marginalized_fit
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.gp.marginalise import MOST_PARAMETERS, WORST_ERROR
+from cobaya_gengp.inference.marginalise import MOST_PARAMETERS, WORST_ERROR
+from cobaya_gengp.inference.optimise import height
 from cobaya_gengp.models.linear import LinearModel
-from cobaya_gengp.studies.maxima import maxima, score
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
+from cobaya_gengp.studies.maxima import maxima
 from cobaya_gengp.studies.mocks import PRIOR, Mocks, make_mocks
 from cobaya_gengp.studies.shared_fits import Estimates, Posterior, estimates
 from cobaya_gengp.studies.shared_samples import shared_samples
@@ -120,12 +123,12 @@ def _model(
     data: Any, kernel: str | Kernel, mean: str, priors: Mapping[str, Any] | None
 ) -> LinearModel:
     datasets = load_data(data)
-    if others := [data.name for data in datasets if data.kind in ("bao", "sn")]:
+    if others := [data.name for data in datasets if not probe_of(data).is_direct]:
         raise InputError(
             f"calibrate takes measurements of H(z), not BAO or supernova distances "
             f"({', '.join(others)}); desi_dr2_hubble holds DESI's H(z)"
         )
-    model = LinearModel(datasets, kernel, mean, priors)
+    model = LinearModel(Specification(datasets, kernel, mean, priors))
     if len(model.priors.free) > MOST_PARAMETERS:
         raise AccuracyError(
             f"{len(model.priors.free)} free parameters are too many for calibrate, which takes "
@@ -169,7 +172,7 @@ def _checked_maxima(
             return points, shortfalls
         mock = model.with_values(measured)
         point = best_point(mock, seed)
-        if (gain := score(mock, point[None])[0] - scores[i]) > 0:
+        if (gain := height(mock.log_likelihood, mock.priors, point[None])[0] - scores[i]) > 0:
             points[i], shortfalls[i : i + 1] = point, gain
     return points, np.zeros(_CHECKED_MAXIMA)
 

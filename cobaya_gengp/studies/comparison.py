@@ -1,26 +1,26 @@
 """Kernels and mean functions side by side, and their evidence-weighted average."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from cobaya_gengp.analysis.fitting import marginalized_fit, optimized_fit
-from cobaya_gengp.analysis.reconstruction import Reconstruction
-from cobaya_gengp.analysis.work import progress
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
+from cobaya_gengp.execution import progress
+from cobaya_gengp.fitting.direct import marginalized_fit, optimized_fit
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.models import build_model
-from cobaya_gengp.models.base import GPModel
-from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.models.base import Model
+from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
+from cobaya_gengp.results.scale import Scale
+from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies import leave_one_out as omission
 from cobaya_gengp.studies.prior_variants import prior_variants
-from cobaya_gengp.studies.scale import Mixture, Scale, band, level, scale_of, slope
+from cobaya_gengp.studies.quoted import QUOTED, Mixture, Quoted, band, level, slope
 
 KERNELS = ("matern32", "matern52", "matern72", "matern92", "se", "dse", "matern")
 METHODS = {"optimized": optimized_fit, "marginalized": marginalized_fit}
@@ -36,7 +36,7 @@ class Row:
     leaves out `slope_excluded_mass`, where nu <= 1. If the fit failed, `notes` say why.
     """
 
-    model: GPModel
+    model: Model
     method: str
     variant: str = ""  # how its priors or errors differ from those given
     result: Reconstruction | None = None
@@ -83,6 +83,10 @@ class Comparison:
     prior_sensitivity: list[Row]
     notes: list[str]
 
+    @property
+    def quoted(self) -> Quoted:
+        return QUOTED[self.scale]
+
 
 def compare(
     data: Any = "cc32",
@@ -106,7 +110,7 @@ def compare(
     for method in set(methods) - METHODS.keys():
         raise unknown("method", method, METHODS)
     models = _models(datasets, _listed(kernels, "kernel"), _listed(means, "mean"), priors)
-    if jackknife and not isinstance(models[0], LinearModel):
+    if jackknife and not models[0].is_linear:
         raise InputError("the jackknife takes measurements of H(z), not BAO or supernova distances")
     if prior_sensitivity and "marginalized" not in methods:
         raise InputError("the prior-sensitivity study needs the marginalised fits")
@@ -122,7 +126,7 @@ def compare(
     results = [row.result for row in rows if row.result]
     if not results:
         raise AccuracyError(f"no fit succeeded. {rows[0].notes[0]}")
-    scale, z = scale_of(results), np.linspace(0, models[0].z_max, _REDSHIFTS)
+    scale, z = shared_scale(results), np.linspace(0, models[0].z_max, _REDSHIFTS)
     mixtures = [_describe(row, scale, z, jackknife) for row in progress("describing", rows)]
     for row in (*floored, *varied):
         _summarise(row, scale)
@@ -140,18 +144,19 @@ def _listed(given: Any, what: str) -> list[Any]:
 
 def _models(
     datasets: Sequence[Dataset], kernels: list[Any], means: list[str], priors: Any
-) -> list[GPModel]:
-    if any(data.kind == "xy" for data in datasets):
-        raise InputError("compare takes cosmological data; for plain (x, y) data, use fit")
+) -> list[Model]:
     if not isinstance(priors, Mapping | None):
         raise InputError(f"priors must look like {{nu: [0.5, 7]}}, not {priors!r}")
     priors, models = dict(priors or {}), []
     known: dict[str, None] = {}
-    for default in (build_model(datasets, kernel, mean) for mean in means for kernel in kernels):
+    for spec in (Specification(datasets, kernel, mean) for mean in means for kernel in kernels):
+        default = build_model(spec)
+        if not default.is_cosmological:
+            raise InputError("compare takes cosmological data; for plain (x, y) data, use fit")
         sources = _prior_sources(default, priors)
         known |= dict.fromkeys([*sources, *sources.values()])
         own = {name: priors[source] for name, source in sources.items() if source in priors}
-        models.append(_rebuilt(default, priors=own))
+        models.append(build_model(spec.changed(priors=own)))
     for name in priors.keys() - known.keys():
         raise unknown("parameter in priors", name, known)
     seen = [(m.kernel.expression.replace(" ", ""), m.mean.name) for m in models]
@@ -161,33 +166,32 @@ def _models(
     return models
 
 
-def _prior_sources(model: GPModel, given: Mapping[str, Any]) -> dict[str, str]:
+def _prior_sources(model: Model, given: Mapping[str, Any]) -> dict[str, str]:
     """For each form of each parameter, the name that sets it: its own, or that less its number."""
     sources: dict[str, str] = {}
     for prior in model.priors.all:
-        forms = prior.hyperparameter.forms
-        is_own = prior.is_fixed or any(form in given for form in forms)
-        sources |= {form: form if is_own else re.sub(r"_\d+$", "", form) for form in forms}
+        hyper = prior.hyperparameter
+        is_own = prior.is_fixed or any(form in given for form in hyper.forms)
+        shared = replace(hyper, name=hyper.name if is_own else hyper.stem or hyper.name)
+        sources |= dict(zip(hyper.forms, shared.forms, strict=True))
     return sources
 
 
-def _rebuilt(model: GPModel, datasets: Sequence[Dataset] = (), priors: Any = None) -> GPModel:
-    priors = priors or model.priors.describe()
-    return build_model(datasets or model.datasets, model.kernel, model.mean.name, priors)
-
-
 def _with_floor(rows: list[Row], floor: float) -> list[Row]:
-    datasets = rows[0].model.datasets
-    if not any(data.kind == "hubble" for data in datasets):
+    probes = rows[0].model.probes
+    if not any(probe.is_direct for probe in probes):
         raise InputError("an error floor is in km/s/Mpc, so it needs measurements of H(z)")
-    floored = [data.with_error_floor(floor) if data.kind == "hubble" else data for data in datasets]
+    floored = [p.data.with_error_floor(floor) if p.is_direct else p.data for p in probes]
     variant = f"error floor {floor:g}"
-    return [Row(_rebuilt(row.model, datasets=floored), row.method, variant) for row in rows]
-
-
-def _with_other_priors(models: list[GPModel]) -> list[Row]:
     return [
-        Row(_rebuilt(model, priors=choices), "marginalized", name)
+        Row(build_model(row.model.spec.changed(datasets=floored)), row.method, variant)
+        for row in rows
+    ]
+
+
+def _with_other_priors(models: list[Model]) -> list[Row]:
+    return [
+        Row(build_model(model.spec.changed(priors=choices)), "marginalized", name)
         for model in models
         for name, choices in prior_variants(model.priors).items()
     ]
@@ -202,7 +206,7 @@ def _summarise(row: Row, scale: Scale) -> Mixture | None:
     row.params = {name: result.samples.interval(name) for name in names}
     row.log_likelihood, row.log_evidence = result.log_likelihood, result.log_evidence
     row.log_evidence_error = result.log_evidence_error
-    row.notes += [note for note in result.notes if not note.startswith("Optimised:")]
+    row.notes += [note for topic, note in result.remarks.items() if topic != "plug_in"]
     return mixture
 
 
@@ -219,7 +223,7 @@ def _describe(row: Row, scale: Scale, z: Array, jackknife: bool) -> list[Mixture
             covariance = result.moments(0.0, (0, 1))[1]
             spread = np.sqrt(covariance.diagonal().prod())
             row.correlation = float(covariance[0, 1] / spread) if spread > 0 else None
-    if isinstance(row.model, LinearModel):
+    if row.model.is_linear:
         try:
             row.leave_one_out = float(omission.leave_one_out(result).sum())
             row.jackknife = omission.jackknife(result) if jackknife else None
@@ -267,7 +271,7 @@ def _notes(rows: list[Row], averages: list[Average]) -> list[str]:
             "Optimised errors leave out the uncertainty of every fitted parameter: the kernel's, "
             "and any of a mean function or of the sound horizon."
         )
-    if not isinstance(rows[0].model, LinearModel):
+    if not rows[0].model.is_linear:
         notes.append(
             "No leave-one-out score: it is exact only for measurements of H(z), and BAO and "
             "supernova distances are not linear in H."

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from cobaya_gengp.analysis.fitting import best_point, marginalized_fit
-from cobaya_gengp.analysis.reconstruction import Reconstruction
-from cobaya_gengp.analysis.work import one_thread, progress
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.execution import one_thread, progress
+from cobaya_gengp.fitting.direct import best_point, marginalized_fit
 from cobaya_gengp.gp.conditioning import Predictor
-from cobaya_gengp.gp.mixture import ONE_SIGMA, effective_size, mixture_quantiles
 from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.inference.mixture import ONE_SIGMA, effective_size, mixture_quantiles
 from cobaya_gengp.models.base import batches, rows_of
-from cobaya_gengp.models.compressed import CompressedModel
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 # Reweighting serves a point while this share of the effective samples is left; else it is refitted.
 _LEAST_EFFICIENCY = 0.2
@@ -68,9 +67,7 @@ def jackknife(result: Reconstruction) -> Array:
 
 
 def _omissions(result: Reconstruction) -> _Omissions:
-    model, ensemble = result.model, result.ensemble
-    model = model.exact if isinstance(model, CompressedModel) else model
-    assert isinstance(model, LinearModel)
+    model, ensemble = LinearModel(result.model.spec), result.ensemble  # never a compressed one
     origin = np.array([model.origin])
     predictor = Predictor(model.kernel, model.sites, [(Sites(origin), 0)])
     found = _Omissions(*np.empty((3, len(ensemble), len(model.sites) - 1)))
@@ -97,10 +94,7 @@ def _reweighted(weights: Array, log_density: Array) -> Iterator[Array | None]:
 
 
 def _without(result: Reconstruction, row: int) -> LinearModel:
-    model = result.model
-    assert isinstance(model, LinearModel)
-    kept = list(_other_rows(model.datasets, row))
-    return LinearModel(kept, model.kernel, model.mean.name, model.priors.describe())
+    return LinearModel(result.model.spec.changed(datasets=_other_rows(result.model.datasets, row)))
 
 
 def _other_rows(datasets: Sequence[Dataset], row: int) -> Iterator[Dataset]:

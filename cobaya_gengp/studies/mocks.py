@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from cobaya_gengp.arrays import Array
+from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.expansion import MODELS
+from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.gp.linalg import cholesky
 from cobaya_gengp.gp.sites import PointPairs
-from cobaya_gengp.models.base import each
+from cobaya_gengp.models.base import Model, each
 from cobaya_gengp.models.linear import LinearModel
 
 PRIOR = "prior"
@@ -48,14 +49,17 @@ def make_mocks(
     elif not model.is_cosmological:
         raise InputError("plain (x, y) data have no true cosmology; use the truth 'prior'")
     else:
-        curve, label = _from_cosmology(truth, parameters, everywhere)
-        curves = np.tile(curve, (count, 1))
+        values, label = true_values(truth, parameters, float(everywhere.max()))
+        curves = np.tile(MODELS[truth].hubble(values, everywhere), (count, 1))
     root = cholesky(block_diag(*(data.cov for data in model.datasets)))
     noise = rng.standard_normal((count, rows)) @ root.T
     return Mocks(curves[:, :rows] + noise, curves[:, rows:], label)
 
 
-def _from_cosmology(name: str, given: Mapping[str, float], z: Array) -> tuple[Array, str]:
+def true_values(
+    name: str, given: Mapping[str, float], z_max: float
+) -> tuple[dict[str, float], str]:
+    """The parameters of an expansion model, by default the fiducial ones; and their description."""
     expansion = MODELS[name]
     values = {key: _FIDUCIAL.get(key, 0.0) for key in (*expansion.parameters, "omk")}
     for key, value in given.items():
@@ -65,9 +69,23 @@ def _from_cosmology(name: str, given: Mapping[str, float], z: Array) -> tuple[Ar
             raise InputError(f"the true {key} must be a finite number, not {value!r}")
         values[key] = float(value)
     shown = ", ".join(f"{key} = {x:g}" for key, x in values.items() if key != "omk" or x)
-    if values["H0"] <= 0 or not expansion.is_physical(values, float(z.max())):
-        raise InputError(f"{name} with {shown} does not expand all the way to z = {z.max():g}")
-    return expansion.hubble(values, z), f"{expansion.label} with {shown}"
+    if values["H0"] <= 0 or not expansion.is_physical(values, z_max):
+        raise InputError(f"{name} with {shown} does not expand all the way to z = {z_max:g}")
+    return values, f"{expansion.label} with {shown}"
+
+
+def mock_data(
+    model: Model, values: Values, at_sites: Array, rng: np.random.Generator | None
+) -> list[Dataset]:
+    """The model's data as one curve would give them; with noise, unless `rng` is None."""
+    observables, made = model.observables, {}
+    predicted = observables.predict(observables.histories(values, at_sites))
+    for probe, part, at in zip(
+        observables.probes, observables.reduced, observables.spans, strict=True
+    ):
+        noise = probe.data.factor @ rng.standard_normal(len(probe.data)) if rng else 0.0
+        made[probe.data] = probe.data.with_values(probe.rows(part.z, predicted[at]) + noise)
+    return [made[data] for data in model.datasets]
 
 
 def _from_prior(model: LinearModel, z: Array, count: int, rng: np.random.Generator) -> Array:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from cobaya_gengp.gp.matern import LARGEST_NU
-from cobaya_gengp.gp.priors import Prior, Priors
+from cobaya_gengp.inference.priors import Prior, Priors
 
 _WIDEST_LOG10 = 7.0  # beyond this amplitude, rounding eats the data's errors
 
@@ -17,10 +17,10 @@ def prior_variants(priors: Priors) -> dict[str, dict[str, Any]]:
     """
     flat = [prior for prior in priors.free if not prior.distribution]
     amplitudes, lengths, orders = (
-        [prior for prior in flat if prior.hyperparameter.name.startswith(stem)]
+        [prior for prior in flat if prior.hyperparameter.stem == stem]
         for stem in ("sigma_f", "l_f", "nu")
     )
-    of_mean = [prior for prior in flat if prior.name.endswith("_hyper")]
+    of_mean = [prior for prior in flat if prior.hyperparameter.is_of_mean]
     changes = {
         "wider kernel": {p: _wider(p) for p in (*amplitudes, *lengths, *orders)},
         "narrow sigma_f": {p: _two_decades(p) for p in amplitudes},

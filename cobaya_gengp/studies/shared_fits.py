@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from cobaya_gengp.analysis.work import progress
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.execution import progress
 from cobaya_gengp.gp.conditioning import Conditioned, Predictor
 from cobaya_gengp.gp.sites import Sites
 from cobaya_gengp.models.base import batches

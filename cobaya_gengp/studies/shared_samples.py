@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cobaya_gengp.analysis.work import progress
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
-from cobaya_gengp.gp.mixture import resample
-from cobaya_gengp.gp.proposal import Pool, Proposal, Stream, fit_proposal, to_unit
+from cobaya_gengp.execution import progress
+from cobaya_gengp.inference.mixture import effective_size, resample
+from cobaya_gengp.inference.proposal import Pool, Proposal, Stream, fit_proposal, to_unit
 from cobaya_gengp.models.linear import LinearModel
 from cobaya_gengp.studies.shared_fits import Posterior, log_likelihoods
 
@@ -50,25 +50,9 @@ class _Group:
     def part(self, chosen: Array) -> "_Group":
         return _Group(self.mocks[chosen], self.pool, self.rows, self.log_like[chosen])
 
-    def weights(self, beta: Array | float = 1.0) -> Array:
-        """Each mock's weights, which sum to 1, with its likelihood raised to `beta`."""
-        result = beta * self.log_like
-        result -= 0.5 * (self.pool.points**2).sum(axis=1) + self.pool.log_density
-        result -= result.max(axis=1, keepdims=True)
-        np.exp(np.maximum(result, -300, out=result), out=result)  # subnormal numbers are slow
-        result /= result.sum(axis=1, keepdims=True)
-        return result
-
     def tempered(self) -> Array:
-        """`weights`, flattened until each mock has enough samples to show where it lies."""
-        wanted = 8 * self.pool.points.shape[1]
-        weights, beta = self.weights(), np.ones((len(self.mocks), 1))
-        sharp = np.flatnonzero(_effective(weights) < wanted)
-        while len(sharp) and beta.min() > 1e-20:
-            beta[sharp] *= 0.5
-            weights[sharp] = self.part(sharp).weights(beta[sharp])
-            sharp = sharp[_effective(weights[sharp]) < wanted]
-        return weights
+        """Weights that leave each mock enough samples to show where it lies."""
+        return self.pool.tempered(self.log_like, 8 * self.pool.points.shape[1])[0]
 
 
 def shared_samples(model: LinearModel, measured: Array, rng: np.random.Generator) -> SharedSamples:
@@ -148,8 +132,8 @@ class _Sampler:
 
     def _finish(self, group: _Group) -> _Group:
         """Records the mocks that have enough samples, and gives the others."""
-        weights = group.weights()
-        self._effective[group.mocks] = effective = _effective(weights)
+        weights = group.pool.weights(group.log_like)
+        self._effective[group.mocks] = effective = effective_size(weights)
         for i in np.flatnonzero(effective >= LEAST_EFFECTIVE):
             picks = resample(weights[i], _KEPT, self._rng.uniform(0.001, 0.999))
             kept, repeats = np.unique(picks, return_counts=True)
@@ -157,7 +141,3 @@ class _Sampler:
             best = np.argpartition(-group.log_like[i], _LEADERS)[:_LEADERS]
             self._leaders[group.mocks[i]] = group.rows[best]
         return group.part(np.flatnonzero(effective < LEAST_EFFECTIVE))
-
-
-def _effective(weights: Array) -> Array:
-    return 1 / np.einsum("ms,ms->m", weights, weights)

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import cobaya_gengp as gengp
-from cobaya_gengp.analysis.ensemble import Ensemble
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.gp.optimise import climb
+from cobaya_gengp.inference.optimise import climb
 from cobaya_gengp.report.style import HUBBLE_UNIT, paper_style, save
+from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.studies.comparison import Row
 from papers.markdown import interval, table
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.studies import sheets
+from cobaya_gengp.report import table as cells
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -12,4 +12,4 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> s
 
 
 def interval(quantiles: Array | None) -> str:
-    return sheets.interval(quantiles).text.replace("+-", "±")
+    return cells.interval(quantiles).text.replace("+-", "±")

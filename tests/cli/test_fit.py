@@ -51,7 +51,7 @@ def test_the_whole_marginalised_report(gengp, repo):
     assert done.err == "" and done.json == json.loads(Path("o/summary.json").read_text())
     written = {path.name for path in Path("o").glob("[!.]*")}
     possible = set(single.possible_names(single.Options(samples=True)))
-    assert written == {name for name in possible if not name.startswith(("bao", "supernovae"))}
+    assert written == {name for name in possible if not name.startswith(("bao", "super", "resid"))}
 
     today = pd.read_csv("o/bands.csv").iloc[0]
     expected = [62.24, 67.04, 72.41]

@@ -35,7 +35,7 @@ def test_quick_commands_import_little(arguments, unwanted):
         ("fit --prior nu=1 --prior nu=2", "twice"),
         ("fit cc32 --cov c.txt", "only built-in data"),
         ("fit a.csv b.csv --cov c.txt", "once for each table"),
-        ("fit a.csv --columns z=a,b", "--columns"),
+        (f"fit {__file__} --columns z=a,b", "z=zhd,error=total"),
         ("fit --z-min 5", "no rows"),
         ("fit --seed -1", "--seed"),
         ("fit --omegam 31.5 --out o", "[0, 1)"),

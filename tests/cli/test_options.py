@@ -14,7 +14,7 @@ def test_file_options_go_to_tables_and_cuts_to_all():
     given = (
         "a.csv desi_dr2 b.csv --cov none --cov b.txt --correlation --z-max 2 --columns z,H,error"
     )
-    shared = {"columns": ["z", "H", "error"], "z_max": 2}
+    shared = {"columns": "z,H,error", "z_max": 2}
     assert options.data_spec(parse(given)) == [
         {"path": "a.csv", **shared},
         {"name": "desi_dr2", "z_max": 2},
@@ -26,7 +26,7 @@ def test_named_columns_and_a_false_flag():
     (entry,) = options.data_spec(parse("a.csv --columns z=zhd,error=total --no-add-errors"))
     assert entry == {
         "path": "a.csv",
-        "columns": {"z": "zhd", "error": "total"},
+        "columns": "z=zhd,error=total",
         "add_errors": False,
     }
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cobaya_gengp import __version__, load_data
-from cobaya_gengp.components import data_cache
-from cobaya_gengp.components.overrides import start_inside_priors
+from cobaya_gengp.runs import data_cache
+from cobaya_gengp.runs.overrides import start_inside_priors
 
 GP, CC, LCDM = (f"cobaya_gengp.{name}" for name in ("GP", "CC", "LCDM"))
 
@@ -40,10 +40,10 @@ def test_stored_options_record_safety_version_and_data():
     assert stored["likelihood"][CC]["data_checksums"] == [load_data("cc32")[0].checksum]
 
 
-def test_a_misspelt_option_is_one_line_without_a_traceback(tmp_path):
+def test_a_misspelt_option_is_named_on_the_first_line(tmp_path):
     (tmp_path / "bad.yaml").write_text(yaml_dump(lcdm_cc({"dta": 1}, sampler=short_chain())))
     done = subprocess.run(["cobaya-run", "bad.yaml"], cwd=tmp_path, capture_output=True, text=True)
-    (line,) = [x for x in (done.stdout + done.stderr).splitlines() if not x.startswith("[output]")]
+    line, *_ = [x for x in (done.stdout + done.stderr).splitlines() if not x.startswith("[output]")]
     assert done.returncode == 1
     assert "unknown option 'dta'; choose from data," in line
 

@@ -7,10 +7,11 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from cobaya_gengp import load_data
-from cobaya_gengp.gp.mixture import effective_size
+from cobaya_gengp.inference.mixture import effective_size
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.guided import GuidedModel, PointReader
-from cobaya_gengp.models.observables import log_normalisation
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.specification import Specification
 
 BACKGROUND, PRIOR, CC, DESI = (
     f"cobaya_gengp.{n}" for n in ("GPBackground", "GPPrior", "CC", "DESI")
@@ -42,7 +43,7 @@ def log_evidence_and_H0(model, n):
 @pytest.mark.parametrize("values", [SMOOTH, ROUGH])
 def test_with_chronometers_every_curve_has_the_gp_likelihood(values):
     (data,) = load_data("cc32")
-    expected = build_model([data]).evaluate(values)[0] - data.log_normalisation
+    expected = build_model(Specification([data])).evaluate(values)[0] - data.log_normalisation
     model = model_of({CC: None}, priors=values)
     assert [model.loglike(point)[0] for point in draws(model, 5)] == pytest.approx(
         [expected] * 5, abs=1e-3
@@ -54,7 +55,7 @@ def test_the_guide_does_not_change_the_posterior(values):
     """A weaker guide, at other redshifts, so that H is read between the sites."""
     (data,) = load_data("cc32")
     guide = type(data).from_arrays(data.z + 0.013, data.values + 2, cov=1.6 * data.cov)
-    log_like, H0, error = build_model([data]).evaluate(values)
+    log_like, H0, error = build_model(Specification([data])).evaluate(values)
     found = log_evidence_and_H0(model_of({CC: None}, priors=values, guide=[guide]), 4000)
     assert found[0] + data.log_normalisation == pytest.approx(log_like, abs=0.08)
     assert found[3] > 300  # or the next line would test little
@@ -64,24 +65,30 @@ def test_the_guide_does_not_change_the_posterior(values):
 @pytest.mark.parametrize(("values", "tolerance"), [(SMOOTH, 1e-5), (ROUGH, 0.02)])
 def test_between_its_sites_the_curve_keeps_the_kernel_s_variance(values, tolerance):
     (data,) = load_data("cc32")
-    model = GuidedModel([], "matern", "zero", None, 64, 2.5, 8)
+    model = GuidedModel(Specification([], z_max=2.5), 8)
     guide = model.guide({**values, "omk": 0.0})
     read = PointReader(model, data.z)(guide)
     served = read.from_sites @ guide.fit.prior.covariance @ read.from_sites.T
     served += read.from_ripples @ read.from_ripples.T
     assert served.diagonal() == pytest.approx(values["sigma_f"] ** 2, rel=1e-8)
     found = multivariate_normal(cov=served + data.cov).logpdf(data.values)
-    assert found == pytest.approx(build_model([data]).evaluate(values)[0], abs=tolerance)
+    assert found == pytest.approx(
+        build_model(Specification([data])).evaluate(values)[0], abs=tolerance
+    )
 
 
 def test_stock_likelihoods_give_the_joint_gp(packages_path):
     datasets = load_data(["cc32", "desi_dr2", "union3"])
-    log_like, H0, error = build_model(datasets).evaluate({**SMOOTH, "rdrag": 145, "omk": 0.1})
+    log_like, H0, error = build_model(Specification(datasets)).evaluate(
+        {**SMOOTH, "rdrag": 145, "omk": 0.1}
+    )
     likelihoods = {CC: None, "bao.desi_dr2": None, "sn.union3": None}
     model = model_of(likelihoods, {"rdrag": 145, "omk": 0.1}, priors=SMOOTH)
     assert model.info()["theory"][BACKGROUND]["guide"] == ["cc32", "desi_dr2", "union3"]
     found = log_evidence_and_H0(model, 1000)
-    assert found[0] + sum(map(log_normalisation, datasets)) == pytest.approx(log_like, abs=0.02)
+    assert found[0] + sum(probe_of(data).log_normalisation for data in datasets) == pytest.approx(
+        log_like, abs=0.02
+    )
     assert found[1:3] == pytest.approx((H0, error), abs=0.1 * error)
 
 

@@ -9,11 +9,9 @@ from scipy.integrate import quad
 from cobaya_gengp.cosmology.distances import (
     C_KM_S,
     ComovingDistance,
-    bao_ratios,
     transverse_distance,
 )
 from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -84,12 +82,3 @@ def test_open_and_closed_match_mattig():
 def test_curvature_is_smooth_through_zero(omk, chi):
     series = chi * (1 + omk * (70 * chi / C_KM_S) ** 2 / 6)
     assert transverse_distance(chi, 70.0, omk) == pytest.approx(series, rel=1e-12)
-
-
-def test_bao_rows_follow_their_labels():
-    labels = ["DV_over_rs", "DH_over_rs", "DM_over_rs"]
-    z, hubble, transverse = np.full(3, 0.5), np.full(3, C_KM_S / 4000), np.full(3, 500.0)
-    expected = [(0.5 * 500**2 * 4000) ** (1 / 3) / 100, 40, 5]
-    assert bao_ratios(labels, z, hubble, transverse, 100.0) == pytest.approx(expected)
-    with pytest.raises(InputError, match="f_sigma8"):
-        bao_ratios([*labels[:2], "f_sigma8"], z, hubble, transverse, 100.0)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cobaya_gengp.cosmology.distances import C_KM_S, ComovingDistance
 from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Curves, transition_redshifts
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories, transition_redshifts
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -22,7 +22,7 @@ def cpl_curves(z=Z, H0=70.0, omegam=0.3, omk=0.0, w=-1.0, wa=0.0):
     hubble = partial(MODELS["cpl"].hubble, values)
     derivatives = np.array([hubble(z, order) for order in range(5)])
     comoving = ComovingDistance(z)(hubble)
-    return Curves(z, derivatives, values["H0"], values["omk"], comoving, values["omegam"])
+    return Histories(z, derivatives, values, comoving)
 
 
 @pytest.mark.parametrize("omk", [-0.1, 0.0, 0.1])
@@ -63,7 +63,7 @@ def test_declared_needs_suffice(name, z):
         full,
         derivatives=full.derivatives[: quantity.order_at(z) + 1],
         comoving=full.comoving if quantity.needs_distance else None,
-        omegam=full.omegam if quantity.needs_omegam else None,
+        values={k: v for k, v in full.values.items() if k != "omegam" or quantity.needs_omegam},
     )
     np.testing.assert_array_equal(quantity.evaluate(bare), quantity.evaluate(full))
     rescaled = quantity.evaluate(cpl_curves(z, H0=35.0, w=-0.8))
@@ -74,7 +74,7 @@ def test_declared_needs_suffice(name, z):
 def test_only_h_and_its_derivatives_survive_a_negative_h(name):
     curves, quantity = cpl_curves(), QUANTITIES[name]
     for broken in (
-        replace(curves, H0=0 * curves.H0),
+        replace(curves, values={**curves.values, "H0": 0 * curves.H0}),
         replace(curves, derivatives=curves.derivatives * [0, -1, -1]),
     ):
         assert (np.isnan(quantity.evaluate(broken)) != quantity.linear).all()

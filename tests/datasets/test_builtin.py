@@ -60,9 +60,10 @@ def test_desi_as_hubble_rates():
         ("union3", "sn_data/Union3/lcparam_full.txt", "sn_data/Union3/mag_covmat.txt"),
     ],
 )
-def test_numbers_equal_cobayas_files(packages_path, name, table, matrix):
+def test_numbers_equal_cobayas_files(packages_path, name, table, matrix, monkeypatch):
     spec = {"path": table, "cov": matrix or table.replace("_mean", "_cov")}
-    (stock,) = load_data(spec, Path(packages_path) / "data")
+    monkeypatch.chdir(Path(packages_path) / "data")
+    (stock,) = load_data(spec)
     ours = BUILTIN[name]()
     assert stock.checksum == ours.checksum
     np.testing.assert_array_equal(ours.values, stock.values)

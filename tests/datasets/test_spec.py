@@ -15,10 +15,10 @@ def test_cuts_apply_to_the_covariance():
     assert radial.quantities == ("DH_over_rs",) * 6
 
 
-def test_paths_start_from_the_base(tmp_path, monkeypatch):
+def test_paths_start_from_the_working_directory(tmp_path, monkeypatch):
     path = tmp_path / "mine.csv"
     path.write_text("z,H,err\n0.3,80,5\n")
-    (data,) = load_data("mine.csv", base=tmp_path)
+    (data,) = load_data(path)
     assert (data.name, data.files, data.family) == ("mine.csv", (path.resolve(),), None)
     monkeypatch.chdir(tmp_path)
     assert load_data("mine.csv")[0].files == data.files
@@ -69,14 +69,15 @@ def truth(quantity, z):
     }[quantity]
 
 
-def test_example_tables_follow_their_stated_truth_and_join_real_data(repo):
+def test_example_tables_follow_their_stated_truth_and_join_real_data(repo, monkeypatch):
     examples = [
         {"path": "hubble_example.csv", "cov": "hubble_example_cov.txt"},
         {"path": "bao_example.txt", "cov": "bao_example_cov.txt"},
         "supernova_example.csv",
         "xy_example.csv",
     ]
-    mocks = load_data([*examples, "cc32", "desi_dr2", "union3"], repo / "data")[:4]
+    monkeypatch.chdir(repo / "data")
+    mocks = load_data([*examples, "cc32", "desi_dr2", "union3"])[:4]
     assert [data.kind for data in mocks] == ["hubble", "bao", "sn", "xy"]
     for data in mocks:
         residual = data.values - list(map(truth, data.quantities, data.z))

@@ -7,12 +7,14 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from cobaya_gengp import AccuracyError, Dataset, fit
-from cobaya_gengp.analysis import fitting, large_data
-from cobaya_gengp.analysis.ensemble import Ensemble
-from cobaya_gengp.gp.mixture import ONE_SIGMA, weighted_quantiles
+from cobaya_gengp.fitting import direct as fitting
+from cobaya_gengp.fitting import large_data
+from cobaya_gengp.gp.interpolation import interpolation_matrix
+from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
 from cobaya_gengp.models.compressed import CompressedModel
-from cobaya_gengp.models.interpolation import interpolation_matrix
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.specification import Specification
 
 
 def mock(n, wiggle=0.0, scatter=1.0, distinct=None):
@@ -31,7 +33,7 @@ def test_interpolation_is_exact_for_cubics():
 
 @pytest.mark.parametrize("mean", ["zero", "lcdm"])
 def test_smooth_curves_lose_nothing(mean):
-    exact = LinearModel([mock(320)], "matern", mean)
+    exact = LinearModel(Specification([mock(320)], "matern", mean))
     points = np.array([[2.5, 0.7, 0.8, 70, 0.3], [2, 0.8, 0.5, 68, 0.32]])[
         :, : len(exact.priors.names)
     ]
@@ -47,7 +49,7 @@ def test_smooth_curves_lose_nothing(mean):
 
 @pytest.mark.parametrize("distinct", [1, 3, 60])
 def test_few_distinct_redshifts_compress_exactly_for_any_kernel(distinct):
-    exact = LinearModel([mock(300, distinct=distinct)])
+    exact = LinearModel(Specification([mock(300, distinct=distinct)]))
     model = large_data.coarsest_safe_compression(exact, fewest_nodes=60)
     assert len(model.sites) == distinct + 1
     rough = np.array([[1.5, -2, -1]])
@@ -55,7 +57,7 @@ def test_few_distinct_redshifts_compress_exactly_for_any_kernel(distinct):
 
 
 def test_rough_samples_have_no_adequate_compression():
-    exact = LinearModel([mock(320)])
+    exact = LinearModel(Specification([mock(320)]))
     rough = Ensemble(exact, exact.priors.columns(np.array([[2.0, 2.0, -0.5]])), np.ones(1))
     assert large_data.adequate_compression(exact, rough) is None
 
@@ -64,7 +66,7 @@ def test_rough_samples_have_no_adequate_compression():
     ("flaw", "is_safe"), [({}, True), ({"wiggle": 1}, False), ({"scatter": 1.3}, False)]
 )
 def test_structure_finer_than_the_nodes_is_not_discarded(flaw, is_safe):
-    model = large_data.coarsest_safe_compression(LinearModel([mock(320, **flaw)]))
+    model = large_data.coarsest_safe_compression(LinearModel(Specification([mock(320, **flaw)])))
     assert (model is not None and len(model.sites) == 49) == is_safe
 
 

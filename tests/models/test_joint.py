@@ -10,11 +10,12 @@ from scipy.optimize import least_squares
 from scipy.stats import multivariate_normal
 
 from cobaya_gengp import AccuracyError, Dataset, InputError, load_data
-from cobaya_gengp.analysis.correction import correct
-from cobaya_gengp.analysis.ensemble import Ensemble
-from cobaya_gengp.analysis.fitting import plug_in
+from cobaya_gengp.fitting.correction import correct
+from cobaya_gengp.fitting.direct import plug_in
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import each
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.specification import Specification
 
 C = 299792.458
 ALL = ["cc32", "desi_dr2", "union3"]
@@ -75,7 +76,7 @@ def test_without_a_process_it_is_the_parametric_likelihood(omk, supernovae):
         expected += log_likelihood(data, predict(data, lcdm(data.z), bend(chi, 69, omk), 147))
     values = {"sigma_f": 1e-5, "l_f": 1.0, "nu": 2.0, "rdrag": 147.0, "omk": omk}
     values |= {"H0_hyper": 69.0, "omegam_hyper": 0.31}
-    found, H0, _ = build_model(datasets, "matern", "lcdm").evaluate(values)
+    found, H0, _ = build_model(Specification(datasets, "matern", "lcdm")).evaluate(values)
     assert found == pytest.approx(expected, abs=2e-3)
     assert H0 == pytest.approx(69, abs=1e-6)
 
@@ -97,7 +98,9 @@ def test_short_and_rough_kernels_are_not_smoothed(sigma_f, length):
     expected = multivariate_normal(mean, data.cov + process).logpdf(data.values)
     assert abs(expected - multivariate_normal(mean, data.cov).logpdf(data.values)) > 0.1
     values = {"sigma_f": sigma_f, "l_f": length, "H0_hyper": 69.0, "omegam_hyper": 0.31}
-    found = build_model([data], "matern12", "lcdm").evaluate({**values, "rdrag": 147, "omk": 0})
+    found = build_model(Specification([data], "matern12", "lcdm")).evaluate(
+        {**values, "rdrag": 147, "omk": 0}
+    )
     assert found[0] == pytest.approx(expected, abs=0.02)
 
 
@@ -124,7 +127,7 @@ def test_the_evidence_matches_importance_sampling_on_a_dense_grid():
     expected = np.log(np.mean(np.exp(logs))) - 4.5 * np.log(2 * np.pi)
     expected += sum(data.log_normalisation for data in datasets)
     values = {"sigma_f": 300.0, "l_f": 3.0, "rdrag": 145.0, "omk": 0.0}
-    found, H0, error = build_model(datasets, "se").evaluate(values)
+    found, H0, error = build_model(Specification(datasets, "se")).evaluate(values)
     assert found == pytest.approx(expected, abs=0.01)
     assert H0 == pytest.approx(basis[0] @ best.x, abs=0.02 * error)
     assert error == pytest.approx(np.sqrt(basis[0] @ proposal.cov @ basis[0]), rel=0.01)
@@ -132,12 +135,12 @@ def test_the_evidence_matches_importance_sampling_on_a_dense_grid():
 
 @given(omk=st.floats(-0.3, 0.3), seed=st.integers(0, 100))
 def test_the_jacobian_is_the_derivative_of_the_prediction(omk, seed):
-    model = build_model(load_data(ALL))
+    model = build_model(Specification(load_data(ALL)))
     x = model.sites.positions
     curve, direction = lcdm(x), np.polyval(np.random.default_rng(seed).normal(size=3), x)
 
     def misfit(at):
-        return model.observables.misfit(at, np.zeros(1), 147.0, omk)
+        return model.observables.misfit({"rdrag": 147.0, "omk": omk}, at)
 
     step = 1e-4 * direction
     change = (misfit(curve - step).residual - misfit(curve + step).residual) / 2e-4
@@ -149,7 +152,7 @@ def test_the_jacobian_is_the_derivative_of_the_prediction(omk, seed):
 @pytest.mark.parametrize("mean", ["zero", "pade"])
 @pytest.mark.filterwarnings("error")
 def test_every_point_of_the_prior_gives_a_number_or_a_rejection(mean, count):
-    model = build_model(load_data(ALL), "matern", mean, {"omk": [-0.5, 0.5]})
+    model = build_model(Specification(load_data(ALL), "matern", mean, {"omk": [-0.5, 0.5]}))
     unit = np.random.default_rng(3).random((count, len(model.priors.free)))
     unit[:50] = unit[:50].round()  # corners
     rows = model.evaluate_points(model.priors.from_unit(unit))
@@ -161,7 +164,7 @@ def test_many_supernovae_are_recovered_at_a_fixed_size():
     pulls = []
     z = np.array([0.1, 0.3, 0.6, 1.0])
     for seed in range(3):
-        model = build_model([mock_supernovae(1700, seed)])
+        model = build_model(Specification([mock_supernovae(1700, seed)]))
         fit = model.laplace(TYPICAL)
         assert len(fit.observed) <= model.cells.count
         draws = plug_in(model, np.log10([400, 6, 3.5])).draws("E", z, 2000)
@@ -170,7 +173,7 @@ def test_many_supernovae_are_recovered_at_a_fixed_size():
 
 
 def test_the_scale_chosen_for_supernovae_alone_is_never_quoted():
-    result = plug_in(build_model(load_data("union3")), np.log10([400, 6, 3.5]))
+    result = plug_in(build_model(Specification(load_data("union3"))), np.log10([400, 6, 3.5]))
     assert not result.measures_scale and result.log_likelihood is None
     assert "H0" not in result.samples.columns
     with pytest.raises(InputError, match="supernovae alone do not measure H"):
@@ -179,7 +182,7 @@ def test_the_scale_chosen_for_supernovae_alone_is_never_quoted():
 
 @pytest.mark.parametrize(("priors", "measured"), [({}, False), ({"rdrag": [146, 148]}, True)])
 def test_bao_measure_H0_only_with_a_known_sound_horizon(priors, measured):
-    model = build_model(load_data("desi_dr2"), priors=priors)
+    model = build_model(Specification(load_data("desi_dr2"), priors=priors))
     result = plug_in(model, np.append(np.log10([400, 6, 3.5]), 147))
     assert result.measures_scale is measured
     assert any("H0 is not measured" in note for note in result.notes) is not measured
@@ -188,8 +191,8 @@ def test_bao_measure_H0_only_with_a_known_sound_horizon(priors, measured):
 def test_white_scatter_acts_on_measurements_of_H_like_an_error_floor():
     cc, desi = load_data(["cc32", "desi_dr2"])
     shared = {"rdrag": 145.0, "omk": 0.0}
-    floored = build_model([cc.with_error_floor(5), desi], "se")
-    white = build_model([cc, desi], "se + white")
+    floored = build_model(Specification([cc.with_error_floor(5), desi], "se"))
+    white = build_model(Specification([cc, desi], "se + white"))
     expected = floored.evaluate({"sigma_f": 300.0, "l_f": 3.0, **shared})
     found = white.evaluate({"sigma_f_1": 300.0, "l_f_1": 3.0, "sigma_f_2": 5.0, **shared})
     assert found == pytest.approx(expected, abs=1e-4)
@@ -200,7 +203,7 @@ def _single(model, values):
 
 
 def test_curves_drawn_for_the_correction_give_the_same_bands_as_the_gaussian():
-    gaussian = _single(build_model(load_data(ALL)), TYPICAL)
+    gaussian = _single(build_model(Specification(load_data(ALL))), TYPICAL)
     correction = correct(gaussian, seed=0, curves=600)
     assert correction.efficiency > 0.98 and correction.resolution_error < 1e-3
     for order in (0, 1):
@@ -217,7 +220,9 @@ def test_a_poor_approximation_is_refused():
     ratios = C / lcdm(z) / 147
     data = Dataset.from_arrays(z, ratios, ratios / 4, kind="bao", quantities="DH_over_rs")
     values = {"sigma_f": 30.0, "l_f": 0.1, "H0_hyper": 69.0, "omegam_hyper": 0.31}
-    ensemble = _single(build_model([data], "se", "lcdm"), {**values, "rdrag": 147.0, "omk": 0.0})
+    ensemble = _single(
+        build_model(Specification([data], "se", "lcdm")), {**values, "rdrag": 147.0, "omk": 0.0}
+    )
     assert np.isfinite(ensemble.model.evaluate(next(each(ensemble.values)))[0])
     with pytest.raises(AccuracyError, match="GPBackground"):
         correct(ensemble, seed=0, curves=300)

@@ -6,15 +6,16 @@ import pytest
 from scipy.stats import multivariate_normal, norm
 
 from cobaya_gengp import Dataset, InputError, load_data
-from cobaya_gengp.analysis.fitting import plug_in
+from cobaya_gengp.fitting.direct import plug_in
 from cobaya_gengp.models.base import each
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies.leave_one_out import leave_one_out
 
 
 @pytest.fixture(scope="module")
 def gengp():
-    return LinearModel(load_data("cc32"))
+    return LinearModel(Specification(load_data("cc32")))
 
 
 # log10 of sigma_f, l_f and nu; ln L from an independent calculation in 40-digit arithmetic.
@@ -74,7 +75,7 @@ def textbook():
         [0, 0.5, 0.5, 1.4], [72, 88, 95, 170], cov=np.diag([4, 25, 36, 99]) + 3
     )
     second = Dataset.from_arrays([0.2, 2], [71, 190], [6, 20])
-    model = LinearModel([first, second], "se + white", "lcdm")
+    model = LinearModel(Specification([first, second], "se + white", "lcdm"))
     z = np.array([0, 0.5, 0.5, 1.4, 0.2, 2])
     prior = 100 * np.exp(-0.5 * (z[:, None] - z) ** 2 / 0.1**2)
     total = prior + np.diag([4, 25, 36, 99, 36, 400]) + 10 ** (2 * 0.5) * np.eye(6)
@@ -106,7 +107,7 @@ def test_leave_one_out_against_refitting(textbook):
 
 
 def test_an_unphysical_mean_is_rejected():
-    model = LinearModel(load_data("cc32"), "se", "lcdm", {"omegam_hyper": [-1, 1]})
+    model = LinearModel(Specification(load_data("cc32"), "se", "lcdm", {"omegam_hyper": [-1, 1]}))
     points = np.array([[0, 0, 70, -0.5], [0, 0, 70, 0.3]])
     assert np.isfinite(model.evaluate_points(points)[0]).tolist() == [False, True]
     assert model.evaluate(next(each(model.priors.columns(points))))[0] == -np.inf
@@ -114,7 +115,9 @@ def test_an_unphysical_mean_is_rejected():
 
 def test_an_amplitude_that_rounds_the_errors_away_stays_finite():
     data = Dataset.from_arrays(np.linspace(0, 1, 30), np.full(30, 70.0), 1e-5)
-    assert np.isfinite(LinearModel([data], "se").evaluate({"sigma_f": 1e5, "l_f": 1e5})).all()
+    assert np.isfinite(
+        LinearModel(Specification([data], "se")).evaluate({"sigma_f": 1e5, "l_f": 1e5})
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -127,4 +130,6 @@ def test_an_amplitude_that_rounds_the_errors_away_stays_finite():
 )
 def test_impossible_models(kind, kernel, mean, message):
     with pytest.raises(InputError, match=message):
-        LinearModel([Dataset.from_arrays([0.1, 1], [70, 120], 5, kind=kind)], kernel, mean)
+        LinearModel(
+            Specification([Dataset.from_arrays([0.1, 1], [70, 120], 5, kind=kind)], kernel, mean)
+        )

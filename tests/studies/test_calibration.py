@@ -5,6 +5,7 @@ from scipy.special import ndtr
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.models import build_model
+from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies import calibration
 from cobaya_gengp.studies.mocks import make_mocks
 
@@ -82,7 +83,9 @@ def test_mocks_from_the_prior_have_nominal_coverage(kernel, mean, priors, mocks)
 
 
 def test_white_scatter_is_in_the_mock_data_but_not_in_their_truth(cc32):
-    model = build_model([cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30})
+    model = build_model(
+        Specification([cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30})
+    )
     mocks = make_mocks(model, np.zeros(1), 4000, "prior", {}, np.random.default_rng(0))
     assert mocks.truth.var() == pytest.approx(100, rel=0.1)
     assert mocks.measured.var(axis=0) == pytest.approx(1000 + cc32.errors**2, rel=0.1)

@@ -5,7 +5,9 @@ from scipy.special import ndtr, softmax
 
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.studies import comparison, comparison_records, comparison_tables
+from cobaya_gengp.report.comparison import records as comparison_records
+from cobaya_gengp.report.comparison import tables as comparison_tables
+from cobaya_gengp.studies import comparison
 
 HIERARCHY = ["matern32", "matern52", "matern72", "matern92", "se"]
 FIXED = {"sigma_f": 150, "l_f": 3}

@@ -2,11 +2,12 @@ import pytest
 
 import cobaya_gengp as gengp
 from cobaya_gengp.models import build_model
+from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies.prior_variants import prior_variants
 
 
 def test_the_documented_variants_of_the_gen_gp(cc32):
-    priors = build_model([cc32]).priors
+    priors = build_model(Specification([cc32])).priors
     changed = {
         name: {k: (x["min"], x["max"]) for k, x in found.items() if priors.describe().get(k) != x}
         for name, found in prior_variants(priors).items()
@@ -22,10 +23,15 @@ def test_the_documented_variants_of_the_gen_gp(cc32):
 
 @pytest.mark.parametrize("kernel", ["dse", "rq", "se * periodic + white", "linear"])
 def test_every_variant_is_a_valid_prior_and_keeps_fixed_values(cc32, kernel):
-    variants = prior_variants(build_model([cc32], kernel, "cpl", {"w_hyper": -1}).priors)
+    variants = prior_variants(
+        build_model(Specification([cc32], kernel, "cpl", {"w_hyper": -1})).priors
+    )
     assert variants["wider mean"]["omegam_hyper"] == {"min": 0, "max": 0.6}
     for choices in variants.values():
-        assert build_model([cc32], kernel, "cpl", choices).priors.describe()["w_hyper"] == -1
+        assert (
+            build_model(Specification([cc32], kernel, "cpl", choices)).priors.describe()["w_hyper"]
+            == -1
+        )
 
 
 def test_sensitivity_rows_are_fits_under_those_priors(quadrature, cc32):

@@ -5,6 +5,7 @@ from scipy.stats import multivariate_normal
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.models import build_model
+from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies import shared_samples as module
 from cobaya_gengp.studies.maxima import maxima
 from cobaya_gengp.studies.mocks import make_mocks
@@ -20,7 +21,7 @@ def sampled(model, truth, count):
 
 
 def test_likelihoods_are_scipys(cc32):
-    model = build_model([cc32], "se + white", "lcdm")
+    model = build_model(Specification([cc32], "se + white", "lcdm"))
     mocks = make_mocks(model, Z, 3, "lcdm", {}, np.random.default_rng(0))
     found = log_likelihoods(model, mocks.measured, np.array([[1.0, 0.0, 0.0, 65.0, 0.4]]))
     total = 100 * np.exp(-((cc32.z[:, None] - cc32.z) ** 2) / 2) + np.eye(32) + cc32.cov
@@ -29,7 +30,7 @@ def test_likelihoods_are_scipys(cc32):
 
 
 def test_each_mock_gets_its_own_posterior(quadrature, cc32):
-    model = build_model([cc32], "matern32", priors=quadrature.PRIORS)
+    model = build_model(Specification([cc32], "matern32", priors=quadrature.PRIORS))
     mocks, shared = sampled(model, "prior", 30)
     found = estimates(model, mocks, Z, shared.points, shared.posteriors)
     for i in range(6):
@@ -43,7 +44,7 @@ def test_each_mock_gets_its_own_posterior(quadrature, cc32):
 
 def test_sharp_posteriors_are_refined_or_refused(cc32, monkeypatch):
     precise = gengp.Dataset.from_arrays(cc32.z, cc32.values, 0.01)
-    model = build_model([precise], "se")
+    model = build_model(Specification([precise], "se"))
     _, shared = sampled(model, "prior", 60)
     assert shared.effective.min() >= module.LEAST_EFFECTIVE
     monkeypatch.setattr(module, "_MOST_ROUNDS", 3)
@@ -53,7 +54,7 @@ def test_sharp_posteriors_are_refined_or_refused(cc32, monkeypatch):
 
 @pytest.mark.parametrize(("kernel", "mean"), [("matern", "zero"), ("se", "lcdm")])
 def test_maxima_are_those_of_fit(cc32, kernel, mean):
-    model = build_model([cc32], kernel, mean)
+    model = build_model(Specification([cc32], kernel, mean))
     mocks, shared = sampled(model, "lcdm", 20)
     _, scores = maxima(model, mocks.measured, shared.points[shared.leaders])
     for values, score in zip(mocks.measured[:3], scores, strict=False):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ...errors import InputError
 from . import names
-from .cells import count_numbers, parts, starts_as_number
+from .numerals import count_numbers, parts, starts_as_number
 from .records import Record
 
 _PROSE = {"and", "at", "of", "the", "from", "with", "vs", "versus", "against"}

@@ -10,7 +10,7 @@ import pandas as pd
 from ...arrays import Array
 from ...errors import InputError
 from ..checks import symmetric
-from . import cells, records
+from . import numerals, records
 
 
 def read_matrix(path: Path, rows: int) -> Array:
@@ -41,7 +41,7 @@ def _from_text(path: Path, rows: int) -> Array:
 
     def is_numbers(line: str) -> bool:
         words = re.split(r'[\s,;|&"]+', line.strip(' \t,;|"'), maxsplit=20)[:20]
-        return cells.starts_as_number(words[0]) or 2 * cells.count_numbers(words) > len(words)
+        return numerals.starts_as_number(words[0]) or 2 * numerals.count_numbers(words) > len(words)
 
     start = next((i for i, line in enumerate(lines) if is_numbers(line)), None)
     if start is None:
@@ -49,7 +49,7 @@ def _from_text(path: Path, rows: int) -> Array:
     first_line = lines[start].strip(" \t,;")
     lone = len(lines) > start + 1 and re.fullmatch(r"\d+\.?\d*(e[+-]?\d+)?", first_line, re.I)
     body = "\n".join(lines[start + bool(lone) :])
-    commas = separator != "," and cells.has_decimal_commas(body, path.name)
+    commas = separator != "," and numerals.has_decimal_commas(body, path.name)
     try:
         frame = pd.read_csv(
             io.StringIO(body.replace(",", ".") if commas else body),

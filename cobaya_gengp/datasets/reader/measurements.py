@@ -10,7 +10,7 @@ from ...arrays import Array
 from ...errors import InputError
 from .. import checks
 from ..dataset import Dataset
-from . import cells, names
+from . import names, numerals
 from .covariance import total_errors, with_matrix
 from .roles import Columns, assign_roles, how_to_name, parse_columns
 from .table import Table, read_table
@@ -95,7 +95,7 @@ def _stated_kind(table: Table, roles: dict[str, int], value_role: str, kind: Any
     if kind == "bao" and "quantity" not in roles:
         raise InputError(
             f"{table.name}: a BAO table needs a quantity column "
-            f"({', '.join(checks.QUANTITIES['bao'])})"
+            f"({', '.join(checks.ROW_LABELS['bao'])})"
         )
     if implied not in (None, "xy", kind) and kind != "xy":
         raise InputError(
@@ -113,7 +113,7 @@ def _numbers(table: Table, roles: dict[str, int]) -> dict[str, Array]:
             continue
         column = []
         for row, cell in enumerate(table.column(index)):
-            parts = cells.parts(cell)
+            parts = numerals.parts(cell)
             if parts is None or (role != "value" and len(parts) > 1):
                 problem = f"{cell!r} is not a number" if cell else "the cell is empty"
                 raise InputError(f"{table.place(row, index)}: {problem}")
@@ -126,8 +126,10 @@ def _numbers(table: Table, roles: dict[str, int]) -> dict[str, Array]:
                     "column of their own; keep one, or skip the other with `columns`"
                 )
             written |= _errors_in_cells(column, table, index)
-    cells.has_decimal_commas(" ".join(map(" ".join, written.values())), table.name)
-    return {role: np.array([cells.to_float(n) for n in column]) for role, column in written.items()}
+    numerals.has_decimal_commas(" ".join(map(" ".join, written.values())), table.name)
+    return {
+        role: np.array([numerals.to_float(n) for n in column]) for role, column in written.items()
+    }
 
 
 def _errors_in_cells(
@@ -157,8 +159,8 @@ def _check_standardised(table: Table, value: int) -> None:
     """Refuse raw light-curve fits, as in JLA's table: their mb is no distance indicator yet."""
     header = [names.plain(name) for name in table.header or []]
     if "x1" in header and header[value] == "mb":
-        stretches = filter(None, map(cells.parts, table.column(header.index("x1"))))
-        if any(cells.to_float(stretch["value"]) for stretch in stretches):
+        stretches = filter(None, map(numerals.parts, table.column(header.index("x1"))))
+        if any(numerals.to_float(stretch["value"]) for stretch in stretches):
             raise InputError(
                 f"{table.name}: x1 is not zero, so mb seems not to be corrected for stretch and "
                 "colour; if it is, say so with `columns: {mu: mb}`"

@@ -2,7 +2,7 @@
 
 import re
 
-from .cells import HUBBLE_UNIT
+from .numerals import HUBBLE_UNIT
 
 _ERROR = "(?:1?sigma|sig|err|errors?|unc|uncert|uncertainty|std|stddev|sd|standarddeviation)"
 _PREFIX = f"(?:{_ERROR}|delta|d|e|s)"

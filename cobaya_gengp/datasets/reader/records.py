@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...errors import InputError
-from . import cells
+from . import numerals
 
 # A spreadsheet writes a failed formula as #N/A or #REF!: that row is not a comment.
 COMMENT = re.compile(r'\s*(?:"?#(?!N/A|[A-Z/0]+[!?])|%|//|```)')
@@ -35,13 +35,13 @@ def separator_of(lines: list[str]) -> str:
 
     def words(line: str) -> list[str]:
         # Between tabs, "Survey 2" is one cell of text: its number must not favour spaces.
-        fields = [f for f in line.split("\t") if "\t" not in line or cells.starts_as_number(f)]
+        fields = [f for f in line.split("\t") if "\t" not in line or numerals.starts_as_number(f)]
         return " ".join(fields).split()
 
     def numbers(separator: str) -> int:
         split = (words(line) if separator == " " else line.split(separator) for line in sample)
         rows = ([cell.strip().strip('"') for cell in row[:40]] for row in split if len(row) > 1)
-        return sum(map(cells.count_numbers, rows))
+        return sum(map(numerals.count_numbers, rows))
 
     best = max((";", "\t", "|", "&", ",", " "), key=numbers)
     return best if numbers(best) else " "
@@ -70,7 +70,7 @@ def delimited(lines: list[str], separator: str, name: str) -> list[Record]:
     for row in frame.to_numpy().tolist():
         row = [cell for cell in row if isinstance(cell, str)]
         continued = [part for cell in row for part in cell.split("\n")[1:]]
-        if any(cells.count_numbers(part.split(separator)) > 1 for part in continued):
+        if any(numerals.count_numbers(part.split(separator)) > 1 for part in continued):
             raise InputError(f"{name}, line {line}: a quotation mark swallows the next row")
         if any(cell.strip() for cell in row):
             records.append(Record(line, [cell.strip() for cell in row]))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...errors import InputError, unknown
 from . import names
-from .cells import parts
+from .numerals import parts
 from .table import Table
 
 Columns = list[str | None] | dict[str, str]
@@ -21,8 +21,11 @@ def parse_columns(option: Any) -> Columns:
     """The `columns` option as roles by position, or as a header name for each role."""
     if isinstance(option, str):
         option = option.split(",")
-    if isinstance(option, list | tuple) and all("=" in str(item) for item in option):
-        option = dict(str(item).split("=", 1) for item in option)
+    if isinstance(option, list | tuple) and any("=" in str(item) for item in option):
+        named = {role.strip(): name for role, _, name in (str(x).partition("=") for x in option)}
+        if len(named) < len(option) or not all(map(str.strip, named.values())):
+            raise InputError("`columns` must look like z,H,error or z=zhd,error=total")
+        option = named
     if isinstance(option, Mapping):
         return {_role(role): str(name).strip() for role, name in option.items()}
     if not isinstance(option, list | tuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..checks import MAX_ROWS, check_row_count
-from . import cells, latex, records
+from . import latex, numerals, records
 from .layout import header_and_rows
 
 
@@ -47,7 +47,7 @@ def read_table(path: Path, wanted: Collection[str] = ()) -> Table:
         rows_seen = sum(bool(re.search(r"\d", x)) and not records.COMMENT.match(x) for x in lines)
         if rows_seen > 2 * MAX_ROWS:
             raise InputError(f"{path.name}: it has more than the limit of {MAX_ROWS:,} rows")
-    text = cells.tidy(text)
+    text = numerals.tidy(text)
     lines = text.split("\n")
     if latex.BEGIN.search(text) or re.search(r"&.*\\\\\s*$", text, re.M):
         separator, found = "&", latex.latex_records(text, path.name)

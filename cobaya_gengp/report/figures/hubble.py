@@ -8,23 +8,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cobaya_gengp.analysis.reconstruction import Reconstruction
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.distances import C_KM_S
-from cobaya_gengp.models.base import GPModel
-from cobaya_gengp.report.bands import EXPANSION, HUBBLE, HUBBLE_RDRAG, PLAIN, Bands, Curve
+from cobaya_gengp.report.bands import Bands, planck_curve
 from cobaya_gengp.report.figures import parts
 from cobaya_gengp.report.figures.parts import PLANCK_LABEL, PLANCK_LINE, Drawn
-from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, plain
+from cobaya_gengp.report.style import COLOURS, plain
 from cobaya_gengp.report.text import METHOD_TITLES
+from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, RELATIVE, SOUND_HORIZON, Scale
 
 Measured = tuple[str, Array, Array, Array]  # a label, redshifts, values and errors
 
-_AXES = {
-    HUBBLE: (f"$H(z)$ {HUBBLE_UNIT}", r"$H - H_\mathrm{Planck}$"),
-    HUBBLE_RDRAG: (r"$H(z)\,r_\mathrm{d}$ $[\mathrm{km\,s^{-1}}]$", "Difference from Planck"),
-    EXPANSION: ("$E(z) = H(z)/H_0$", r"$E - E_\mathrm{Planck}$"),
-    PLAIN: ("$y$", "$y$ − median"),
+_RESIDUAL_LABELS = {
+    ABSOLUTE: r"$H - H_\mathrm{Planck}$",
+    SOUND_HORIZON: "Difference from Planck",
+    RELATIVE: r"$E - E_\mathrm{Planck}$",
+    PLAIN: "$y$ − median",
 }
 _DASHES = ("solid", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.5)))
 _MEAN_COLOUR = "#C0399F"
@@ -32,14 +31,14 @@ _MEAN_COLOUR = "#C0399F"
 
 def hubble_figure(result: Reconstruction, bands: Bands) -> Drawn:
     figure, top, bottom = parts.with_residuals()
-    z, curve = bands.z, bands.curve
-    reference = bands.main[2] if curve is PLAIN else curve.planck(z)
+    z, scale = bands.z, bands.scale
+    reference = bands.main[2] if scale == PLAIN else planck_curve(scale, z)
     keys: dict[str, Any] = {}
     for axes, zero in ((top, 0.0), (bottom, reference)):
         keys = _draw_bands(axes, result, bands, zero)
-    keys |= _finish(top, bottom, curve, z, reference, [bands.main], list(_measured(result, curve)))
-    _legend(figure, top, curve, list(keys.items()), plain(result.label))
-    below = "the median" if curve is PLAIN else "Planck's flat ΛCDM"
+    keys |= _finish(top, bottom, scale, z, reference, [bands.main], list(_measured(result, scale)))
+    _legend(figure, top, scale, list(keys.items()), plain(result.label))
+    below = "the median" if scale == PLAIN else "Planck's flat ΛCDM"
     return Drawn(
         figure,
         "The reconstruction: its median, and its 68% and 95% intervals at each point. Error bars "
@@ -51,8 +50,8 @@ def overlay_figure(
     results: Sequence[Reconstruction], labels: Sequence[str], bands: Sequence[Bands]
 ) -> Drawn:
     figure, top, bottom = parts.with_residuals()
-    z, curve = bands[0].z, bands[0].curve
-    reference = bands[0].main[2] if curve is PLAIN else curve.planck(z)
+    z, scale = bands[0].z, bands[0].scale
+    reference = bands[0].main[2] if scale == PLAIN else planck_curve(scale, z)
     keys = []
     for label, own, colour, dashes in zip(labels, bands, cycle(COLOURS), cycle(_DASHES)):
         for axes, zero in ((top, 0.0), (bottom, reference)):
@@ -65,12 +64,12 @@ def overlay_figure(
     direct = {
         found[1].tobytes() + found[2].tobytes(): found
         for result in results
-        for found in _measured(result, curve, with_bao=curve is HUBBLE_RDRAG)
+        for found in _measured(result, scale, with_bao=scale == SOUND_HORIZON)
     }
     shown = [own.main[1:4] for own in bands]
-    keys += _finish(top, bottom, curve, z, reference, shown, list(direct.values())).items()
-    _legend(figure, top, curve, keys, None)
-    below = "the first run's median" if curve is PLAIN else "Planck's flat ΛCDM"
+    keys += _finish(top, bottom, scale, z, reference, shown, list(direct.values())).items()
+    _legend(figure, top, scale, keys, None)
+    below = "the first run's median" if scale == PLAIN else "Planck's flat ΛCDM"
     return Drawn(figure, f"Each run's median and 68% interval. Below, the same less {below}.")
 
 
@@ -85,7 +84,7 @@ def _draw_bands(axes: Axes, result: Reconstruction, bands: Bands, zero: Any) -> 
     if bands.optimized is not None:
         limits = {"Optimised, 68%": ([1, 3], _DASHES[1]), "Optimised, 95%": ([0, 4], _DASHES[2])}
         if _is_line(bands.optimized):
-            is_gp = isinstance(result.model, GPModel)
+            is_gp = result.model.curve.has_process
             limits = {"Optimised" if is_gp else "Best sample": ([2], _DASHES[1])}
         for label, (rows, dashes) in limits.items():
             edges = (bands.optimized - zero)[rows].T
@@ -105,7 +104,7 @@ def _draw_bands(axes: Axes, result: Reconstruction, bands: Bands, zero: Any) -> 
 def _finish(
     top: Axes,
     bottom: Axes,
-    curve: Curve,
+    scale: Scale,
     z: Array,
     reference: Array,
     levels: Sequence[Array],
@@ -113,7 +112,7 @@ def _finish(
 ) -> dict[str, Any]:
     """Adds the reference, the data and the axes' labels and ranges; gives the new keys."""
     keys: dict[str, Any] = {}
-    if curve is not PLAIN:
+    if scale != PLAIN:
         (keys[PLANCK_LABEL],) = top.plot(z, reference, **PLANCK_LINE)
         bottom.axhline(0, **PLANCK_LINE)
     residuals = [part - reference for part in levels]
@@ -124,18 +123,18 @@ def _finish(
         keys[label] = parts.points(top, at, values, errors, **style)
         parts.points(bottom, at, residual, errors, **style)
     parts.fit_view(bottom, [*residuals, np.zeros(1)])
-    top.set_ylabel(_AXES[curve][0])
+    top.set_ylabel(f"${scale.latex}$" + f" $[{scale.unit}]$" * bool(scale.unit))
     margin = 0.01 * np.ptp(z) * any(at[0] <= z[0] for _, at, _, _ in measured)
-    bottom.set(xlim=(z[0] - margin, z[-1]), ylabel=_AXES[curve][1])
-    bottom.set_xlabel("$x$" if curve is PLAIN else "$z$")
+    bottom.set(xlim=(z[0] - margin, z[-1]), ylabel=_RESIDUAL_LABELS[scale])
+    bottom.set_xlabel("$x$" if scale == PLAIN else "$z$")
     return keys
 
 
 def _legend(
-    figure: Figure, top: Axes, curve: Curve, keys: Sequence[tuple[str, Any]], title: str | None
+    figure: Figure, top: Axes, scale: Scale, keys: Sequence[tuple[str, Any]], title: str | None
 ) -> None:
     labels, handles = zip(*keys, strict=True)
-    if curve is PLAIN or len(keys) > 8:  # H rises, and leaves room for only so much at top left
+    if scale == PLAIN or len(keys) > 8:  # H rises, and leaves room for only so much at top left
         figure.legend(
             handles, labels, loc="outside upper center", ncols=3 if title else 2, title=title
         )
@@ -147,21 +146,18 @@ def _legend(
         )
 
 
-def _measured(result: Reconstruction, curve: Curve, with_bao: bool = True) -> Iterator[Measured]:
+def _measured(result: Reconstruction, scale: Scale, with_bao: bool = True) -> Iterator[Measured]:
     """The data that measure this curve at one redshift."""
-    for data in result.datasets:
-        if data.kind in ("hubble", "xy") and curve in (HUBBLE, PLAIN):
-            yield plain(data.name), data.z, data.values, data.errors
-        radial = np.array(data.quantities) == "DH_over_rs"
-        if with_bao and radial.any() and curve is not EXPANSION:
-            label, rdrag = rf"{plain(data.name)}, $D_\mathrm{{H}}$", 1.0
-            if curve is HUBBLE:
-                ensemble = result.ensemble
-                rdrag = np.average(ensemble.values["rdrag"][:, 0], weights=ensemble.weights)
-                label += rf" at $r_\mathrm{{d}}$ = {rdrag:.1f} Mpc"
-            values = C_KM_S / (data.values * rdrag)
-            errors = values * data.errors / data.values
-            yield label, data.z[radial], values[radial], errors[radial]
+    ensemble, rdrag = result.ensemble, None
+    if with_bao and "rdrag" in ensemble.values:
+        rdrag = np.average(ensemble.values["rdrag"][:, 0], weights=ensemble.weights)
+    for probe in result.probes:
+        label = plain(probe.data.name)
+        if probe.is_direct and scale in (ABSOLUTE, PLAIN):
+            yield label, probe.data.z, probe.data.values, probe.data.errors
+        elif scale != RELATIVE and (found := probe.as_hubble(1.0 if scale.rdrag_power else rdrag)):
+            at = "" if scale.rdrag_power else rf" at $r_\mathrm{{d}}$ = {rdrag:.1f} Mpc"
+            yield rf"{label}, $D_\mathrm{{H}}${at}", *found
 
 
 def _is_line(levels: Array) -> bool:

@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.ticker import FormatStrFormatter
 
-from cobaya_gengp.analysis.reconstruction import Reconstruction
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.gp.mixture import TWO_SIGMA, weighted_quantiles
+from cobaya_gengp.inference.mixture import TWO_SIGMA, weighted_quantiles
 from cobaya_gengp.report.figures import parts
 from cobaya_gengp.report.figures.parts import MARKERS, Drawn
 from cobaya_gengp.report.style import COLOURS, plain
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 # The quantity, the power of z that flattens it, and its label.
 _BAO = {
@@ -20,15 +20,15 @@ _BAO = {
 _BAO_CURVES = 2000
 
 
-def of_kind(result: Reconstruction, kind: str) -> list[tuple[Dataset, Array]]:
+def _shown_in(result: Reconstruction, figure: str) -> list[tuple[Dataset, Array]]:
     """Data sets with their predictions."""
-    pairs = zip(result.datasets, result.predictions, strict=True)
-    return [(data, predicted) for data, predicted in pairs if data.kind == kind]
+    pairs = zip(result.probes, result.predictions, strict=True)
+    return [(probe.data, predicted) for probe, predicted in pairs if probe.figure == figure]
 
 
 def bao_figure(result: Reconstruction, seed: int) -> Drawn:
     figure, top, bottom = parts.with_residuals()
-    sets, predictions = zip(*of_kind(result, "bao"), strict=True)
+    sets, predictions = zip(*_shown_in(result, "bao"), strict=True)
     at, values, errors, labels = (
         np.concatenate([getattr(data, name) for data in sets])
         for name in ("z", "values", "errors", "quantities")
@@ -64,10 +64,10 @@ def bao_figure(result: Reconstruction, seed: int) -> Drawn:
     )
 
 
-def supernova_figure(result: Reconstruction) -> Drawn:
+def supernova_figure(result: Reconstruction, seed: int) -> Drawn:
     figure, top, bottom = parts.with_residuals()
     keys = []
-    for i, (data, predicted) in enumerate(of_kind(result, "sn")):
+    for i, (data, predicted) in enumerate(_shown_in(result, "supernovae")):
         style = {"color": "0.2" if i == 0 else COLOURS[i % 7], "marker": MARKERS[i % 7]}
         predicted, errors = _centred(data, predicted)
         keys.append((parts.points(top, data.z, data.values, errors, **style), plain(data.name)))
@@ -83,6 +83,20 @@ def supernova_figure(result: Reconstruction) -> Drawn:
         "Supernovae with the posterior mean. Below, the data less that curve. The magnitude is "
         "free: here it makes the residuals' weighted mean zero, and the error bars allow for that.",
     )
+
+
+def residual_figure(result: Reconstruction, seed: int) -> Drawn:
+    figure, top, bottom = parts.with_residuals()
+    for data, predicted in _shown_in(result, "residuals"):
+        parts.points(top, data.z, data.values, data.errors, label=plain(data.name))
+        top.plot(data.z, predicted)
+        parts.points(bottom, data.z, data.values - predicted, data.errors)
+    top.legend()
+    bottom.set(xlabel="$z$", ylabel="Residual")
+    return Drawn(figure, "Data with the posterior mean. Below, the data less that mean.")
+
+
+FIGURES = {"bao": bao_figure, "supernovae": supernova_figure, "residuals": residual_figure}
 
 
 def _centred(data: Dataset, predicted: Array) -> tuple[Array, Array]:

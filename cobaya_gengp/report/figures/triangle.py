@@ -8,11 +8,11 @@ from getdist import plots
 from matplotlib import pyplot
 from matplotlib.mathtext import MathTextParser
 
-from cobaya_gengp.analysis.reconstruction import Reconstruction
-from cobaya_gengp.gp.mixture import effective_size
+from cobaya_gengp.inference.mixture import effective_size
 from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.style import COLOURS, WIDTH
 from cobaya_gengp.report.summary import quoted_parameters
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 FEWEST_SAMPLES = 100
 

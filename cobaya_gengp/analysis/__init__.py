@@ -1,1 +1,0 @@
-"""Reconstructions, and the studies, figures and reports made from them."""

@@ -1,0 +1,66 @@
+"""A component that measurements enter: their checksums and their citations."""
+
+from collections.abc import Mapping, Sequence
+from inspect import getdoc
+from typing import Any, cast
+
+from cobaya.typing import empty_dict
+
+from cobaya_gengp.components.base import Component
+from cobaya_gengp.datasets import Dataset, bibtex
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.runs import frames
+from cobaya_gengp.runs.data_cache import load_once
+
+
+class DataComponent(Component):
+    """A component that measurements enter. Its `initialize` sets `datasets`."""
+
+    data: Any = None
+    # Filled in at start-up, so that a stored run can tell when its tables have changed.
+    data_checksums: Sequence[str] | None = None
+
+    @classmethod
+    def _datasets_for(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
+        datasets = load_once(options["data"])
+        stored = options.get("data_checksums")
+        if stored is not None and stored != [data.checksum for data in datasets]:
+            raise InputError(
+                f"the data ({', '.join(data.name for data in datasets)}) have changed since "
+                "`data_checksums` was recorded, and a chain cannot be mixed with other data; "
+                "restore them, or start a new run from an input without `data_checksums`"
+            )
+        return datasets
+
+    @classmethod
+    def get_modified_defaults(
+        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
+    ) -> dict[str, Any]:
+        defaults = super().get_modified_defaults(defaults, input_options)
+        datasets = cls._datasets_for({**defaults, **input_options})
+        if frames.current_input() and input_options.get("data_checksums", ()) is None:
+            # An empty entry would override the default. These options are Cobaya's own copy.
+            cast(dict[str, Any], input_options).pop("data_checksums")
+        return {**defaults, "data_checksums": [data.checksum for data in datasets]}
+
+    def initialize(self) -> None:
+        self.datasets = self._datasets_for(vars(self))
+
+    @classmethod
+    def _cited_data(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
+        return load_once(options.get("data") or cls.get_defaults()["data"])
+
+    @classmethod
+    def _get_desc(cls, info: Mapping[str, Any] | None = None) -> str:
+        sources = [
+            data.name + (rf" \cite{{{','.join(data.citations)}}}" if data.citations else "")
+            for data in cls._cited_data(info or {})
+        ]
+        summary = (getdoc(cls) or "").split("\n\n")[0]
+        return f"{summary} Data: {'; '.join(sources)}."
+
+    @classmethod
+    def get_bibtex(cls) -> str:
+        datasets = cls._cited_data(frames.cited_options())
+        entries = bibtex(key for data in datasets for key in data.citations)
+        return "\n".join([cls.get_associated_file_content(".bibtex") or "", entries])

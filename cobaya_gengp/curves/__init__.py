@@ -1,0 +1,19 @@
+"""What the GP stands for. A new curve is one subclass of Curve."""
+
+from collections.abc import Sequence
+
+from cobaya_gengp.curves import hubble, parametric, plain  # noqa: F401  (they register themselves)
+from cobaya_gengp.curves.base import CURVES, Curve
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.probes import Probe
+from cobaya_gengp.specification import Specification
+
+
+def curve_of(spec: Specification, probes: Sequence[Probe]) -> Curve:
+    if not isinstance(spec.curve, str) or spec.curve not in CURVES:
+        raise unknown("curve", spec.curve, CURVES)
+    is_plain = not all(probe.is_cosmological for probe in probes)
+    chosen = CURVES["y" if is_plain and spec.curve == "H" else spec.curve]
+    if any(probe.is_cosmological != chosen.is_cosmological for probe in probes):
+        raise InputError("plain (x, y) data go with neither cosmological data nor a cosmology")
+    return chosen(spec, probes)

@@ -1,0 +1,168 @@
+"""What every curve has: a GP, and the map from it and some parameters to H and distances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.cells import Cells
+from cobaya_gengp.curves.grid import Grid, Reading
+from cobaya_gengp.curves.means import Mean
+from cobaya_gengp.gp.kernels import Kernel
+from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.probes import Probe
+from cobaya_gengp.specification import Specification
+
+CURVES: dict[str, type["Curve"]] = {}
+
+
+@dataclass(frozen=True)
+class Path:
+    """A batch of GP curves: at z = 0, averaged over cells, and at a view's redshifts.
+
+    `drawn` holds derivatives with respect to the curve's coordinate, from order 0 up.
+    `unresolved` is the variance within each cell that the averages say nothing about.
+    """
+
+    origin: Array
+    averages: Array
+    drawn: Sequence[Array] = ()
+    unresolved: Any = 0.0
+
+
+@dataclass(frozen=True)
+class Process:
+    """The GP at some redshifts, as `Curve.hubble` sees it."""
+
+    path: Path
+    reading: Reading
+
+    def at(self, order: int = 0) -> Array:
+        """Only order 0 is there if no derivative of H was asked for."""
+        if self.path.drawn:
+            return self.path.drawn[order]
+        return self.path.averages @ self.reading.value.T
+
+    def integral(self) -> Array:
+        """From z = 0, over ln(1+z)."""
+        return self.path.averages @ self.reading.integral.T
+
+
+class Curve:
+    """A subclass needs `name`, `hubble`, and the `parameters` that that reads."""
+
+    name: ClassVar[str] = ""
+    is_cosmological = True
+    is_direct = False  # H, or y, is the mean function plus the GP
+    has_process = True
+    has_matter = False  # it tells matter from dark energy
+    smoother_by = 0  # H has this many more derivatives than the GP
+    origin = 0.0
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            CURVES[cls.name] = cls
+
+    def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
+        self.spec, self.probes = spec, probes
+        self.kernel, self.mean = Kernel(spec.kernel), self._mean()
+        self.z_max = spec.z_max or max((float(p.data.z.max()) for p in probes), default=0.0)
+
+    @property
+    def label(self) -> str:
+        return f"{self.kernel.label} on {self.name}(z)"
+
+    def hubble(self, values: Values, z: Array, process: Process, order: int) -> list[Array]:
+        """H and its derivatives up to `order`; NaN where the universe does not expand."""
+        raise NotImplementedError
+
+    def parameters(self) -> list[Hyperparameter]:
+        """With their default priors: the kernel's, then the curve's own."""
+        return self.kernel.hyperparameters()
+
+    def supplies(self) -> tuple[str, ...]:
+        """The probes' parameters that `derived` gives, and that are therefore not sampled."""
+        return ()
+
+    def derived(self, values: Values, view: "View", path: Path) -> dict[str, Array]:
+        return {}
+
+    def coordinate(self, z: Array) -> Array:
+        """That in which the kernel is stationary."""
+        return z
+
+    def start(self, values: Values, sites: Sites) -> Array:
+        """The GP at the sites, where the search for the most probable one begins."""
+        return np.zeros(len(sites))
+
+    def step_limit(self, at_sites: Array, sites: Sites) -> Array:
+        """The change at each site over which the data stop being linear in it."""
+        return np.ones_like(at_sites)
+
+    def is_physical(self, values: Values) -> Any:
+        return self.mean.is_physical(values, self.z_max)
+
+    def unresolved(self, values: Values, view: "View", covariance: Array | None = None) -> Any:
+        """For `Path`. `covariance` is the kernel's between the view's cells, if it is at hand."""
+        return 0.0
+
+    def view(self, z: Array, distances: bool = True) -> "View":
+        return GridView(self, z, distances)
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Redshifts that resolve the distances of the data."""
+        return Cells.spanning(max(self.z_max, 1e-3), self.spec.cells)
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The cells over which the GP is averaged. They reach a little past the data."""
+        z = np.expm1(np.linspace(0, np.log1p(1.1 * self.z_max + 0.1), self.cells.count + 1))
+        return Grid(z, self.coordinate)
+
+    @property
+    def edges(self) -> Array | None:
+        return self.grid.edges
+
+    def _mean(self) -> Mean:
+        return Mean("zero")
+
+
+class View:
+    """A curve at fixed redshifts. `edges` bound the cells whose averages it needs."""
+
+    edges: Array | None = None
+
+    def __init__(self, curve: Curve, z: Array, distances: bool) -> None:
+        self.curve, self.z, self.distances = curve, z, distances
+
+    def histories(self, values: Values, path: Path, order: int = 0) -> Histories:
+        raise NotImplementedError
+
+
+class GridView(View):
+    """For any curve whose H is smooth across a cell."""
+
+    def __init__(self, curve: Curve, z: Array, distances: bool) -> None:
+        super().__init__(curve, z, distances)
+        self.edges = curve.edges
+        self._here, self._along = curve.grid.reading(z), curve.grid.reading(curve.grid.z)
+
+    def histories(self, values: Values, path: Path, order: int = 0) -> Histories:
+        curve = self.curve
+        with np.errstate(all="ignore"):
+            derivatives = curve.hubble(values, self.z, Process(path, self._here), order)
+            along = self.along(values, path)
+            values = {**values, "H0": along[..., :1], **curve.derived(values, self, path)}
+            comoving = (1 / along) @ self._here.distance.T if self.distances else None
+        return Histories(self.z, derivatives, values, comoving)
+
+    def along(self, values: Values, path: Path) -> Array:
+        """H at the edges of the cells."""
+        smooth = Process(Path(path.origin, path.averages), self._along)
+        return self.curve.hubble(values, self.curve.grid.z, smooth, 0)[0]

@@ -1,0 +1,42 @@
+"""Splines through the cell averages of a GP, as matrices."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.distances import C_KM_S
+
+_POINTS_PER_CELL = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """For some redshifts, from the averages: the GP's `value`, and its `integral` over ln(1+z).
+
+    `distance` maps 1/H at the edges to the radial comoving distance. All are NaN past the grid.
+    """
+
+    value: Array
+    integral: Array
+    distance: Array
+
+
+class Grid:
+    """Cells between redshifts `z` that start at 0; `edges` are those in the GP's coordinate."""
+
+    def __init__(self, z: Array, coordinate: Callable[[Array], Array]) -> None:
+        self.z, self.edges, self._coordinate = z, coordinate(z), coordinate
+        count, log = len(z) - 1, np.log1p(z)
+        antiderivative = np.tri(count + 1, count, -1) * np.diff(self.edges)
+        self._value = CubicSpline(self.edges, antiderivative).derivative()
+        fine = np.interp(np.linspace(0, count, _POINTS_PER_CELL * count + 1), range(count + 1), log)
+        self._integral = CubicSpline(fine, self._value(coordinate(np.expm1(fine)))).antiderivative()
+        self._distance = CubicSpline(log, np.diag(C_KM_S * (1 + z))).antiderivative()
+
+    def reading(self, z: Array) -> Reading:
+        z = np.where(z <= self.z[-1] * (1 + 1e-12), z, np.nan)
+        log = np.log1p(z)
+        return Reading(self._value(self._coordinate(z)), self._integral(log), self._distance(log))

@@ -1,0 +1,129 @@
+"""H(z) is a mean function plus the GP."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.distances import C_KM_S
+from cobaya_gengp.cosmology.expansion import CURVATURE, MODELS
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.base import Curve, Path, View
+from cobaya_gengp.curves.means import Mean
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.gp.sites import CellPairs, SamePoints, Sites
+from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.probes import Probe
+from cobaya_gengp.probes.bao import SOUND_HORIZON
+from cobaya_gengp.specification import Specification
+
+_START = {"H0": 70.0, "omegam": 0.3}
+
+
+class HubbleCurve(Curve):
+    name = "H"
+    is_direct = True
+
+    def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
+        super().__init__(spec, probes)
+        if not self.kernel.has_curve and not self.mean.expansion:
+            raise InputError("white is only scatter: add it to a kernel, as in 'matern + white'")
+
+    @property
+    def label(self) -> str:
+        return f"{self.kernel.label}, {self.mean.label} mean"
+
+    def parameters(self) -> list[Hyperparameter]:
+        signal, noise, span = self._sizes()
+        signal = noise if self.mean.expansion else max(signal, noise)
+        information = 1 + sum(np.sum(probe.fractional_errors**-2) for probe in self.probes)
+        found = self.kernel.hyperparameters(signal, noise, span)
+        found += self.mean.hyperparameters(float(information**-0.5))
+        if self.spec.z_max or any(probe.needs_distance for probe in self.probes):
+            found += [*(own for probe in self.probes for own in probe.parameters), CURVATURE]
+        return found
+
+    def start(self, values: Values, sites: Sites) -> Array:
+        scale = self._start_rdrag / values["rdrag"] if "rdrag" in values else 1.0
+        return MODELS["lcdm"].hubble(_START, sites.positions) * scale
+
+    def step_limit(self, at_sites: Array, sites: Sites) -> Array:
+        measured = sum(len(probe.data) for probe in self.probes if probe.is_direct)
+        return np.where(np.arange(len(sites)) > measured, np.abs(at_sites), np.inf)
+
+    def unresolved(self, values: Values, view: View, covariance: Array | None = None) -> Any:
+        assert isinstance(view, HubbleView)
+        if covariance is None:
+            covariance = self.kernel.matrix(view.between_cells, values)
+        at_centres = self.kernel.matrix(view.centres, values)[..., 0]
+        return view.cells.unresolved_variance(covariance, at_centres)
+
+    def view(self, z: Array, distances: bool = True) -> View:
+        return HubbleView(self, z, distances)
+
+    @property
+    def edges(self) -> Array:
+        return self.cells.edges
+
+    def _mean(self) -> Mean:
+        return Mean(self.spec.mean)
+
+    def _sizes(self) -> tuple[float, float, float]:
+        """Of the values, of their errors and of the range of x."""
+        direct = [probe.data for probe in self.probes if probe.is_direct]
+        if not direct:
+            return 120.0, 3.0, 2.0
+        signal = np.sqrt(np.mean(np.concatenate([data.values for data in direct]) ** 2))
+        return float(signal), float(np.median(np.concatenate([d.errors for d in direct]))), 2.0
+
+    @cached_property
+    def _start_rdrag(self) -> float:
+        """The sound horizon at which the starting curve fits the data that depend on one."""
+        top = bottom = 0.0
+        for probe in (probe for probe in self.probes if SOUND_HORIZON in probe.parameters):
+            reduced = probe.reduce(self.cells.edges[1:])
+            z, centres = reduced.z, Sites(np.empty(0), self.edges).positions
+            hubble, averages = (MODELS["lcdm"].hubble(_START, x) for x in (z, centres))
+            distance = self.cells.comoving(self.cells.distance_matrix(z), averages, 0.0)
+            with_unit, with_none = (
+                reduced.whitener @ probe.predict(z, hubble, distance, {"rdrag": rdrag})
+                for rdrag in (1.0, np.inf)
+            )
+            model = with_unit - with_none
+            top, bottom = top + model @ model, bottom + model @ (reduced.observed - with_none)
+        return top / bottom if bottom else 147.0
+
+
+class HubbleView(View):
+    """H is drawn at each redshift; distances follow from its averages over cells."""
+
+    def __init__(self, curve: Curve, z: Array, distances: bool) -> None:
+        super().__init__(curve, z, distances)
+        self.cells = curve.cells.reaching(z.max(initial=0) if distances else 0)
+        self.centres = SamePoints(Sites(np.empty(0), self.cells.edges).positions)
+        if distances:
+            self.edges, self._matrix = self.cells.edges, self.cells.distance_matrix(z)
+
+    @cached_property
+    def between_cells(self) -> CellPairs:
+        sites = Sites(np.empty(0), self.cells.edges)
+        return CellPairs(sites, sites)
+
+    def histories(self, values: Values, path: Path, order: int = 0) -> Histories:
+        comoving = None
+        if self.distances:
+            comoving = self.cells.comoving(self._matrix, path.averages, path.unresolved)
+        return Histories(self.z, path.drawn, {**values, "H0": path.origin}, comoving)
+
+    def distance_slopes(self, found: Histories, path: Path, weights: Array) -> tuple[Array, Array]:
+        """The derivatives of `weights` @ D_M, by H(0) and by the averages."""
+        by_origin = np.zeros(weights.shape[:-1])
+        if np.any(found.omk):
+            angle = np.sqrt(np.abs(found.omk)) * found.H0 / C_KM_S * found.comoving
+            stretch = np.where(np.greater(found.omk, 0), np.cosh(angle), np.cos(angle))
+            by_origin = np.matvec(weights, (found.comoving * stretch - found.transverse) / found.H0)
+            weights = weights * stretch[..., None, :]
+        inverse = self.cells.inverse_hubble(path.averages, path.unresolved)
+        return by_origin, weights @ self._matrix * (-inverse / path.averages)[..., None, :]

@@ -1,0 +1,82 @@
+"""The GP's mean function: zero, or a flat parametric H(z)."""
+
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.expansion import LATEX, MODELS
+from cobaya_gengp.errors import unknown
+from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.inference.priors import Hyperparameter
+
+MEAN_NAMES = ["zero", *MODELS]
+
+# The default range, the starting value, and its change per unit fractional change in H.
+_PARAMETERS = {
+    "H0": ((50.0, 90.0), 69.0, 70.0),
+    "omegam": ((0.1, 0.5), 0.3, 1.0),
+    "w": ((-2.0, 0.0), -1.0, 5.0),
+    "wa": ((-2.0, 2.0), 0.0, 15.0),
+    **dict.fromkeys(("P1", "P2", "Q1", "Q2"), ((-2.0, 2.0), 0.5, 5.0)),
+}
+
+
+class Mean:
+    """Its parameters are Cobaya's names plus `suffix`. Only a theory, with none, has curvature."""
+
+    def __init__(self, name: str, suffix: str = "_hyper") -> None:
+        self.name = str(name).strip().lower()
+        if self.name not in MEAN_NAMES:
+            raise unknown("mean", name, MEAN_NAMES)
+        self.expansion = MODELS.get(self.name)
+        self.label = self.expansion.label if self.expansion else "zero"
+        parameters = self.expansion.parameters if self.expansion else ()
+        self._names = [(name, name + suffix) for name in parameters]
+        self._names += [] if suffix else [("omk", "omk")]
+
+    def hyperparameters(self, precision: float) -> list[Hyperparameter]:
+        """`precision` is the data's fractional error on H; it only sets where searches start."""
+        found = []
+        for name, own_name in self._names:
+            if name not in _PARAMETERS:
+                continue
+            default, start, sensitivity = _PARAMETERS[name]
+            reach = sensitivity * min(precision, 0.05)
+            latex = LATEX[name] + r"^\mathrm{hyper}" * (name != own_name)
+            typical = start - reach, start + reach
+            found.append(Hyperparameter(own_name, latex, default, typical, is_of_mean=True))
+        return found
+
+    def at(self, values: Values, z: Array, order: int = 0) -> Any:
+        """The `order`-th derivative of the mean; NaN where its H^2 is not positive."""
+        if not self.expansion:
+            return np.zeros(len(z))
+        return self.expansion.hubble(self._own(values), z, order)
+
+    def at_sites(self, values: Values, sites: Sites) -> Array:
+        if sites.edges is None or not self.expansion:
+            return self.at(values, sites.positions)
+        centres = sites.positions[len(sites.points) :]
+        offset = np.diff(sites.edges) / (2 * np.sqrt(3))  # two-point Gauss averages each cell
+        found = self.at(values, np.concatenate([sites.points, centres - offset, centres + offset]))
+        result = found[..., : len(sites)]
+        result[..., len(sites.points) :] += found[..., len(sites) :]
+        result[..., len(sites.points) :] /= 2
+        return result
+
+    def is_physical(self, values: Values, z_max: float) -> Any:
+        return self.expansion.is_physical(self._own(values), z_max) if self.expansion else True
+
+    def is_defined(self, values: Values, z: Array) -> Array:
+        """Whether each sample is physical all the way to each redshift: shape (samples, z)."""
+        samples = len(next(iter(values.values())))
+        defined = np.ones((samples, len(z)), dtype=bool)
+        failing = np.flatnonzero(~(self.is_physical(values, z.max()) & defined[:, 0]))
+        if len(failing):
+            part = {name: column[failing] for name, column in values.items()}
+            defined[failing] = np.transpose([self.is_physical(part, end) for end in z])
+        return defined
+
+    def _own(self, values: Values) -> Values:
+        return {name: values[own_name] for name, own_name in self._names}

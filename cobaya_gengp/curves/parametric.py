@@ -1,0 +1,58 @@
+"""A parametric theory: a mean function with no GP around it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.distances import ComovingDistance
+from cobaya_gengp.cosmology.expansion import CURVATURE, MODELS
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.base import CURVES, Curve, Path, View
+from cobaya_gengp.curves.means import Mean
+from cobaya_gengp.inference.priors import Hyperparameter
+
+# Those of the Cobaya theories, which are wider than a mean function's.
+_PRIORS = {"H0": (20.0, 100.0), "omegam": (0.01, 0.99), "w": (-3.0, 1.0), "wa": (-3.0, 2.0)}
+
+
+class ParametricCurve(Curve):
+    is_direct = has_matter = True
+    has_process = False
+
+    @property
+    def label(self) -> str:
+        return self.mean.label
+
+    def parameters(self) -> list[Hyperparameter]:
+        own = self.mean.hyperparameters(0.05)
+        return [*(replace(p, default=_PRIORS.get(p.name, p.default)) for p in own), CURVATURE]
+
+    def view(self, z: Array, distances: bool = True) -> View:
+        return ParametricView(self, z, distances)
+
+    @property
+    def edges(self) -> None:
+        return None
+
+    def _mean(self) -> Mean:
+        return Mean(self.spec.curve, suffix="")
+
+
+class ParametricView(View):
+    def __init__(self, curve: Curve, z: Array, distances: bool) -> None:
+        super().__init__(curve, z, distances)
+        self._comoving = ComovingDistance(z) if distances else None
+
+    def histories(self, values: Values, path: Path, order: int = 0) -> Histories:
+        mean = self.curve.mean
+        derivatives = path.drawn or [mean.at(values, self.z, m) for m in range(order + 1)]
+        comoving: Any = self._comoving(partial(mean.at, values)) if self._comoving else None
+        if comoving is not None:
+            comoving = np.where(np.isnan(derivatives[0]), np.nan, comoving)
+        return Histories(self.z, derivatives, values, comoving)
+
+
+CURVES.update(dict.fromkeys(MODELS, ParametricCurve))

@@ -1,0 +1,1 @@
+"""Priors, importance sampling and the search for a maximum: no GP and no cosmology."""

@@ -1,0 +1,95 @@
+"""Quantiles of weighted samples and of mixtures of Gaussians."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from cobaya_gengp.arrays import Array
+
+ONE_SIGMA = tuple(ndtr([-1.0, 0.0, 1.0]))  # lower, median, upper
+TWO_SIGMA = tuple(ndtr([-2.0, -1.0, 0.0, 1.0, 2.0]))
+
+_PILOT_SIZE = 2000
+_NEWTON_STEPS = 12
+
+
+def effective_size(weights: Array) -> Any:
+    """Along the last axis."""
+    return weights.sum(axis=-1) ** 2 / np.vecdot(weights, weights)
+
+
+def resample(weights: Array, n: int, offset: float = 0.5) -> Array:
+    """The sorted indices of `n` equally weighted samples, by systematic resampling."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, (np.arange(n) + offset) / n * cumulative[-1], side="left")
+
+
+def weighted_quantiles(values: Array, weights: Array, probabilities: ArrayLike) -> Array:
+    """Quantiles along the first axis, leaving out NaN; NaN where nothing is left."""
+    columns = values.reshape(len(values), -1).T
+    levels = np.atleast_1d(np.asarray(probabilities, dtype=float))
+    result = np.full((len(levels), len(columns)), np.nan)
+    for i, column in enumerate(columns):
+        kept = np.flatnonzero(~np.isnan(column) & (weights > 0))
+        if len(kept):
+            order = kept[np.argsort(column[kept])]
+            share = weights[order] / weights[order].sum()
+            result[:, i] = np.interp(levels, np.cumsum(share) - share / 2, column[order])
+    return result.reshape(len(levels), *values.shape[1:])
+
+
+def mixture_quantiles(
+    means: Array, deviations: Array, weights: Array, probabilities: ArrayLike
+) -> Array:
+    """Quantiles (probabilities, columns) of one mixture per column; NaN means are left out."""
+    levels = np.atleast_1d(np.asarray(probabilities, dtype=float))
+    if len(means) == 1:
+        return means + ndtri(levels)[:, None] * deviations
+    chosen = resample(weights, _PILOT_SIZE)
+    normals = ndtri((np.arange(_PILOT_SIZE) * (np.sqrt(5) - 1) / 2 + 0.25) % 1)
+    pilot = means[chosen] + normals[:, None] * deviations[chosen]
+    *starts, lower, upper = weighted_quantiles(pilot, np.ones(_PILOT_SIZE), [*levels, 0.16, 0.84])
+    result = np.array(starts)
+    columns = zip(np.ascontiguousarray(means.T), np.ascontiguousarray(deviations.T), strict=True)
+    for i, (mean, deviation) in enumerate(columns):
+        width = upper[i] - lower[i] or 1e-6 * deviation.max()
+        if not deviation.max() > 1e-5 * width:  # a sample of points
+            result[:, i] = weighted_quantiles(mean, weights, levels)
+            continue
+        kept = ~np.isnan(mean)
+        parts = mean[kept], np.maximum(deviation[kept], 1e-9 * width), weights[kept]
+        result[:, i] = _solve(*parts, levels, result[:, i], width)
+    return result
+
+
+def _solve(
+    mean: Array, deviation: Array, weights: Array, levels: Array, x: Array, width: float
+) -> Array:
+    """Newton's method on the mixture's distribution function, kept inside a bracket."""
+    weights = weights / weights.sum()
+    density_weights = weights / (deviation * np.sqrt(2 * np.pi))
+    low, high = np.full_like(x, -np.inf), np.full_like(x, np.inf)
+    active = np.arange(len(x))
+    tails = np.minimum(levels, 1 - levels)
+    for iteration in range(200):
+        here = x[active]
+        score = (here[:, None] - mean) / deviation
+        excess = ndtr(score) @ weights - levels[active]
+        density = np.exp(np.maximum(-0.5 * score * score, -300)) @ density_weights
+        low[active] = np.where(excess < 0, here, low[active])
+        high[active] = np.where(excess < 0, high[active], here)
+        reach = 0.05 * width * 2.0**iteration
+        step = np.clip(-excess / density, -reach, reach)
+        if iteration >= _NEWTON_STEPS:  # a staircase: find a bracket, and halve it
+            step = -np.copysign(0.05 * width * 2.0 ** (iteration - _NEWTON_STEPS), excess)
+        inside = (here + step >= low[active]) & (here + step <= high[active])
+        x[active] = np.where(inside, here + step, (low[active] + high[active]) / 2)
+        # A Newton step squares the error, so the last one can be far larger than what remains.
+        # A short step alone proves nothing: it may have started on one very narrow component.
+        is_close = inside & (np.abs(step) < 1e-3 * width) & (np.abs(excess) < 3e-3 * tails[active])
+        active = active[~is_close & (high[active] - low[active] > 1e-6 * width)]
+        if not len(active):
+            break
+    return x

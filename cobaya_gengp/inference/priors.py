@@ -1,0 +1,242 @@
+"""Hyperparameters, and the form and prior in which each one is sampled."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.errors import InputError, unknown
+
+# A flat prior may start at 0, where a length scale or a smoothness is undefined.
+_SMALLEST_POSITIVE = 1e-12
+
+
+@dataclass(frozen=True)
+class Hyperparameter:
+    """A parameter and its default prior: a flat range, or one fixed value.
+
+    A `logarithmic` one is positive, and its default range is that of its log10.
+    `typical` brackets, in the parameter's own units, where samplers and optimisers start.
+    """
+
+    name: str
+    latex: str
+    default: tuple[float, float] | float
+    typical: tuple[float, float]
+    logarithmic: bool = False
+    largest: float = math.inf
+    stem: str = ""  # in a kernel: its name without the number of its term
+    is_of_mean: bool = False
+
+    @property
+    def forms(self) -> list[str]:
+        """The names under which it can be given a prior."""
+        return [self.name, f"log10_{self.name}"] if self.logarithmic else [self.name]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The prior of one hyperparameter, or of its log10; fixed if `low == high`."""
+
+    hyperparameter: Hyperparameter
+    in_log10: bool
+    low: float
+    high: float
+    distribution: Any = None  # a frozen scipy.stats distribution; None for a flat prior
+
+    @property
+    def name(self) -> str:
+        return f"log10_{self.hyperparameter.name}" if self.in_log10 else self.hyperparameter.name
+
+    @property
+    def latex(self) -> str:
+        return (r"\log_{10}" if self.in_log10 else "") + self.hyperparameter.latex
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.low == self.high
+
+    @property
+    def typical(self) -> tuple[float, float]:
+        """The starting range in the sampled form, moved inside the prior if it lies outside."""
+        start, stop = self.hyperparameter.typical
+        if self.in_log10:
+            start, stop = math.log10(start), math.log10(stop)
+        low, high = self.from_unit(np.array([0.01, 0.99]))
+        start, stop = max(start, low), min(stop, high)
+        if start >= stop:
+            start, stop = self.from_unit(np.array([0.25, 0.75]))
+        return float(start), float(stop)
+
+    def from_unit(self, unit: Array) -> Array:
+        if self.distribution:
+            return self.distribution.ppf(unit)
+        return self.low + unit * (self.high - self.low)
+
+    def cdf(self, sampled: Array) -> Array:
+        if self.distribution:
+            return self.distribution.cdf(sampled)
+        if self.is_fixed:
+            return (sampled > self.low) * 1.0
+        return np.clip((sampled - self.low) / (self.high - self.low), 0, 1)
+
+    def natural(self, sampled: Any) -> Any:
+        """The hyperparameter's own value, from its sampled form."""
+        if self.distribution and self.hyperparameter.logarithmic:  # its tails have no end
+            value = 10.0**sampled if self.in_log10 else sampled
+            return np.clip(value, _SMALLEST_POSITIVE, self.hyperparameter.largest)
+        if self.in_log10:
+            return 10.0**sampled
+        if self.hyperparameter.logarithmic:
+            return sampled + (sampled == 0) * _SMALLEST_POSITIVE
+        return sampled
+
+    def describe(self) -> Any:
+        """The prior as `priors` and Cobaya's `prior` accept it."""
+        if self.distribution:
+            return {"dist": self.distribution.dist.name, **self.distribution.kwds}
+        return self.low if self.is_fixed else {"min": self.low, "max": self.high}
+
+
+class Priors:
+    """The priors of a model: the defaults, with the user's `choices` by sampled name.
+
+    `ordered` names pairs of hyperparameters of which the first must be the larger.
+    """
+
+    def __init__(
+        self,
+        hyperparameters: Sequence[Hyperparameter],
+        choices: Mapping[str, Any] | None = None,
+        ordered: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        if not isinstance(choices, Mapping | None):
+            raise InputError(f"priors must look like {{nu: [0.5, 7]}}, not {choices!r}")
+        choices = choices or {}
+        self.forms = forms = {name: hyper for hyper in hyperparameters for name in hyper.forms}
+        for name in choices.keys() - forms.keys():
+            raise unknown("parameter in priors", name, forms)
+        self.by_hyperparameter = {hyper.name: _chosen(hyper, choices) for hyper in hyperparameters}
+        self.all = list(self.by_hyperparameter.values())
+        self.free = [prior for prior in self.all if not prior.is_fixed]
+        self.names = [prior.name for prior in self.free]
+        self.ordered = list(ordered)
+        self.log_order_weight = sum(-math.log(self._ordered_share(*pair)) for pair in self.ordered)
+        self._readers = [(p.hyperparameter.name, p.name, p.low, p.natural) for p in self.all]
+
+    def values(self, sampled: Values) -> dict[str, Any]:
+        """Every hyperparameter in its own units; those not in `sampled` are the fixed ones."""
+        return {key: natural(sampled.get(name, low)) for key, name, low, natural in self._readers}
+
+    def columns(self, points: Array) -> dict[str, Array]:
+        """`values` as columns (samples, 1), for points of shape (samples, len(names))."""
+        values = self.values(dict(zip(self.names, points.T[:, :, None], strict=True)))
+        return {name: np.broadcast_to(value, (len(points), 1)) for name, value in values.items()}
+
+    def from_unit(self, unit: Array) -> Array:
+        points = np.empty_like(unit)
+        for i, prior in enumerate(self.free):
+            points[:, i] = prior.from_unit(unit[:, i])
+        return points
+
+    def log_order(self, points: Array) -> Array:
+        """The factor that keeps pairs in order, normalised so that the prior integrates to 1."""
+        values = self.columns(points)
+        result = np.full(len(points), float(self.log_order_weight))
+        for larger, smaller in self.ordered:
+            result[(values[larger] <= values[smaller])[:, 0]] = -np.inf
+        return result
+
+    def log_shape(self, points: Array) -> Array:
+        """The log prior density inside the bounds, up to a constant: 0 for flat priors."""
+        result = self.log_order(points) - self.log_order_weight
+        for prior, column in zip(self.free, points.T, strict=True):
+            if prior.distribution:
+                result += prior.distribution.logpdf(column)
+        return result
+
+    def describe(self) -> dict[str, Any]:
+        return {prior.name: prior.describe() for prior in self.all}
+
+    def _ordered_share(self, larger: str, smaller: str) -> float:
+        first, second = self.by_hyperparameter[larger], self.by_hyperparameter[smaller]
+        values = first.natural(first.from_unit((np.arange(100_000) + 0.5) / 100_000))
+        share = float(second.cdf(np.log10(values) if second.in_log10 else values).mean())
+        if share == 0:
+            raise InputError(f"{larger} must be able to exceed {smaller}, but the priors forbid it")
+        return round(share, 12)
+
+
+def _chosen(hyper: Hyperparameter, choices: Mapping[str, Any]) -> Prior:
+    given = [name for name in hyper.forms if name in choices]
+    if len(given) > 1:
+        raise InputError(f"priors sets both {given[0]} and {given[1]}; keep one")
+    if not given:
+        in_log10 = hyper.logarithmic and isinstance(hyper.default, tuple)
+        return _parse(Prior(hyper, in_log10, 0, 0), hyper.default)
+    prior = _parse(Prior(hyper, given[0] != hyper.name, 0, 0), choices[given[0]])
+    if hyper.logarithmic:
+        lowest, highest = prior.from_unit(
+            np.array([1e-4, 1 - 1e-4] if prior.distribution else [0, 1])
+        )
+        floor, ceiling = (-12, math.log10(hyper.largest)) if prior.in_log10 else (0, hyper.largest)
+        if lowest < floor or highest > ceiling:
+            raise InputError(f"the prior of {prior.name} must lie within [{floor}, {ceiling:g}]")
+    return prior
+
+
+def _parse(prior: Prior, choice: Any) -> Prior:
+    try:
+        if isinstance(choice, Mapping) and choice.get("dist", "uniform") != "uniform":
+            return _with_distribution(prior, dict(choice))
+        bounds = _flat_bounds(choice) if isinstance(choice, Mapping) else choice
+        is_range = np.ndim(bounds) > 0
+        low, high = map(_number, bounds if is_range else (bounds, bounds))
+        if math.isfinite(low + high) and (low < high or not is_range):
+            return replace(prior, low=low, high=high)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        pass
+    raise InputError(
+        f"the prior of {prior.name} must be a number, [low, high] with low < high, or "
+        f"{{dist: norm, loc: ..., scale: ...}}, not {choice!r}"
+    )
+
+
+def _number(given: Any) -> float:
+    """YAML leaves 1e-3 as text, and turns `no` into False."""
+    if isinstance(given, bool):
+        raise TypeError
+    return float(given)
+
+
+def _flat_bounds(options: Mapping[str, Any]) -> tuple[float, float]:
+    numbers = {key: _number(value) for key, value in options.items() if key != "dist"}
+    if len(numbers) != 2:
+        raise ValueError
+    if "loc" in numbers:
+        return numbers["loc"], numbers["loc"] + numbers["scale"]
+    return numbers["min"], numbers["max"]
+
+
+def _with_distribution(prior: Prior, options: dict[str, Any]) -> Prior:
+    from scipy import stats
+
+    family = getattr(stats, options.pop("dist"))
+    if not isinstance(family, stats.rv_continuous):
+        raise ValueError
+    options = {key: _number(value) for key, value in options.items()}
+    if "min" in options:  # Cobaya's reading: the range replaces loc and scale
+        low, high = options.pop("min"), options.pop("max")
+        if family.name == "truncnorm":
+            centre, width = options.get("loc", 0), options.get("scale", 1)
+            options.update(a=(low - centre) / width, b=(high - centre) / width)
+        else:
+            options.update(loc=low, scale=high - low)
+    distribution = family(**options)
+    low, high = map(float, distribution.support())
+    if not low < high:
+        raise ValueError
+    return replace(prior, low=low, high=high, distribution=distribution)

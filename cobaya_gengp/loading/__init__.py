@@ -1,0 +1,1 @@
+"""From the files of a Cobaya run to a result."""

@@ -1,0 +1,52 @@
+"""The reconstruction of a run with a parametric theory."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.fitting import large_data
+from cobaya_gengp.loading.chains import StoredRun
+from cobaya_gengp.loading.run_data import RunData, curve_components, external_priors, with_columns
+from cobaya_gengp.models.parametric import ParametricModel
+from cobaya_gengp.results.diagnostics import annotate
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.samples import Samples
+from cobaya_gengp.specification import Specification
+
+
+def from_parametric(run: StoredRun, expansion: str, others: RunData) -> Reconstruction:
+    model = ParametricModel(Specification((), curve=expansion))
+    assert model.mean.expansion
+    names = [*model.mean.expansion.parameters, "omk", *{"rdrag"} & run.info["params"].keys()]
+    values = {name: run.column(name)[:, None] for name in names}
+    prefixes = tuple(o["prefix"] for _, o in curve_components(run).values() if o.get("prefix"))
+    fitted = [name for name in run.sampled if not name.startswith(prefixes)]
+    priors = {name: run.param(name).get("prior", run.param(name).get("value")) for name in names}
+    priors |= {name: run.param(name)["prior"] for name in fitted}
+
+    def build(rows: Array, weights: Array, method: str) -> Reconstruction:
+        ensemble = Ensemble(model, values, run.weights).take(rows, weights)
+        samples = with_columns(
+            Samples({}, weights, []), replace(run, table=run.table.iloc[rows]), fitted
+        )
+        samples = samples.with_H0(ensemble.values["H0"][:, 0], ensemble.values.get("rdrag"))
+        return Reconstruction(
+            ensemble.thinned(large_data.affordable_samples(model)),
+            samples,
+            method,
+            (*others.background, *others.H0),
+            (*others.unread, *others.unknown, *external_priors(run)),
+            priors=priors,
+            source=run.prefix,
+        )
+
+    best = build(np.argsort(run.column("minuslogpost"))[:1], np.ones(1), "optimized")
+    best = annotate(best.noting(plug_in="This is the run's best point: one curve, with no error."))
+    if not best.other_likelihoods:
+        constants = sum(probe.log_normalisation for probe in best.probes)
+        best = replace(best, log_likelihood=constants - best.chi2 / 2)
+    if run.kind == "minimize":
+        return best
+    return replace(build(np.arange(len(run.table)), run.weights, "marginalized"), best=best)

@@ -1,0 +1,89 @@
+"""Reconstructions from Cobaya runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cobaya_gengp.components.gp import GP
+from cobaya_gengp.components.gp_background import GPBackground
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.loading.chains import StoredRun, read_run
+from cobaya_gengp.loading.gp_runs import from_background, from_gp
+from cobaya_gengp.loading.parametric_runs import from_parametric
+from cobaya_gengp.loading.run_data import curve_components, run_data
+from cobaya_gengp.results.diagnostics import annotate, quantile_error
+from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.runs.paths import Prefix
+
+
+def load_chain(
+    prefix: Prefix, component: str | None = None, *, burn_in: float | None = None, seed: int = 0
+) -> Reconstruction:
+    """The reconstruction of the Cobaya run with this `output` prefix.
+
+    `component` picks one, by its name in the input or by its `prefix`, if the run has several.
+    `burn_in` is the share of each MCMC chain to drop, by default 0.3.
+    """
+    run = read_run(prefix, burn_in)
+    found = curve_components(run)
+    names = {name: name for name in found}
+    names |= {own: name for name, (_, options) in found.items() if (own := options.get("prefix"))}
+    if component is None and len(found) > 1:
+        raise InputError(f"{run.prefix} has several curves; set component to {' or '.join(found)}")
+    if component is not None and component not in names:
+        raise unknown("component", component, names)
+    return _reconstruct(run, names[component] if component else next(iter(found)), seed)
+
+
+def load_run(
+    prefix: Prefix, *, burn_in: float | None = None, seed: int = 0
+) -> dict[str, Reconstruction]:
+    """Every reconstruction of a run, by the name of its component."""
+    run = read_run(prefix, burn_in)
+    return {name: _reconstruct(run, name, seed) for name in curve_components(run)}
+
+
+def _reconstruct(run: StoredRun, name: str, seed: int) -> Reconstruction:
+    components = curve_components(run)
+    cls, options = components[name]
+    others = run_data(run)
+    if issubclass(cls, GP):
+        result = from_gp(run, name, options, others, seed)
+    elif issubclass(cls, GPBackground):
+        result = from_background(run, options, others, seed)
+    else:
+        result = from_parametric(run, cls._expansion, others)
+    source = run.prefix if len(components) == 1 else f"{run.prefix} ({name})"
+    result = replace(result, source=source, seed=run.seed).finding(**run.diagnostics)
+    if run.kind == "minimize":
+        return result
+    if not result.has_arbitrary_scale:
+        error = quantile_error(result.ensemble, in_order=run.kind == "mcmc")
+        result = result.finding(H0_monte_carlo_error=error)
+    if run.problem:
+        result = result.noting(
+            convergence=f"The chain has not converged: {run.problem}. Do not quote it."
+        )
+    if run.evidence:
+        own = [data for data in result.datasets if issubclass(cls, GP) and data not in others.H0]
+        beside = others.background or others.unread or (options.get("prefix") and others.H0)
+        result = _with_evidence(
+            result, run, own, is_alone=len(components) == 1 and not (own and beside)
+        )
+    return annotate(result)
+
+
+def _with_evidence(
+    result: Reconstruction, run: StoredRun, normalised: Sequence[Dataset], is_alone: bool
+) -> Reconstruction:
+    assert run.evidence
+    raw, error = run.evidence
+    result = result.finding(sampler_log_evidence=raw)
+    if not is_alone or result.other_likelihoods or result.has_arbitrary_scale:
+        return result.noting(
+            evidence=f"The sampler's ln Z = {raw:.2f} is not comparable with other runs': "
+            "it covers likelihoods or priors whose constants are unknown, or more than this curve."
+        )
+    constants = sum(p.log_normalisation for p in result.probes if p.data not in normalised)
+    shift = result.diagnostics.get("log_evidence_shift", 0.0)
+    return replace(result, log_evidence=raw + constants + shift, log_evidence_error=error)

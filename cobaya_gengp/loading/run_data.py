@@ -1,0 +1,95 @@
+"""What a stored run is made of: its curves, its measurements, and its other terms."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from cobaya.likelihoods.base_classes.H0 import H0 as StockH0
+from cobaya.tools import get_scipy_1d_pdf
+
+from cobaya_gengp.components.gp import GP
+from cobaya_gengp.components.gp_background import GPBackground, GPPrior
+from cobaya_gengp.components.parametric import Parametric
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.loading.chains import StoredRun
+from cobaya_gengp.results.samples import Samples
+from cobaya_gengp.runs.entries import component_class, is_ours
+from cobaya_gengp.runs.stock_data import overlapping_data, stock_data
+from cobaya_gengp.runs.stored_tables import stored_data
+
+
+@dataclass
+class RunData:
+    """The likelihoods of a run other than `GP`.
+
+    Those with data that we can read are all -chi2/2, with any supernova magnitude at its best.
+    """
+
+    background: list[Dataset] = field(default_factory=list)  # seen through a theory
+    H0: list[Dataset] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # need a theory, but their data are unknown
+    unknown: list[str] = field(default_factory=list)  # might act on any parameter
+
+
+def run_data(run: StoredRun) -> RunData:
+    found = RunData()
+    for name, options in run.info["likelihood"].items():
+        cls = class_of(name, options, "likelihood")
+        if name == "one" or issubclass(cls, GP | GPPrior):
+            continue
+        if is_ours(cls):
+            found.background += stored_data(run.prefix, options["data"], options["data_checksums"])
+        elif issubclass(cls, StockH0):
+            measured = [0.0], [options["H0_mean"]], [options["H0_std"]]
+            found.H0.append(Dataset.from_arrays(*measured, name=name))
+        elif cls is object:
+            found.unknown.append(name)
+        elif data := stock_data(name, options):
+            found.background += data
+        else:
+            (found.unread if overlapping_data(name, options) else found.unknown).append(name)
+    return found
+
+
+def class_of(name: str, options: Any, kind: str) -> Any:
+    """`object` for a user's own component, whose code a report has no need to import."""
+    given = options or {}
+    path = str(given.get("external") or given.get("class") or name)
+    if given.get("python_path") or not path.startswith(("cobaya_gengp.", "bao.", "sn.", "H0.")):
+        return object
+    return component_class(path, None, kind) or object
+
+
+def curve_components(run: StoredRun) -> dict[str, tuple[Any, dict[str, Any]]]:
+    found = {
+        name: (cls, options)
+        for kind in ("likelihood", "theory")
+        for name, options in (run.info.get(kind) or {}).items()
+        if issubclass(cls := class_of(name, options, kind), GP | GPBackground | Parametric)
+    }
+    if not found:
+        raise InputError(
+            f"{run.prefix} has no H(z) to report: it needs cobaya_gengp's GP, GPBackground, LCDM, "
+            "WCDM, CPL or Pade"
+        )
+    return found
+
+
+def external_priors(run: StoredRun) -> list[str]:
+    """The entries of the `prior` block, but for those that order our own terms."""
+    ours = {
+        name for _, options in curve_components(run).values() for name in options.get("prior") or ()
+    }
+    return [f"the prior {name}" for name in run.info.get("prior") or () if name not in ours]
+
+
+def with_columns(samples: Samples, run: StoredRun, fitted: list[str]) -> Samples:
+    ranges = dict(samples.ranges)
+    for name in fitted:
+        latex = run.param(name).get("latex") or name.replace("_", r"\_")
+        samples = samples.with_column(name, run.column(name), latex)
+        low, high = get_scipy_1d_pdf(run.param(name)["prior"]).support()
+        if np.isfinite([low, high]).all():
+            ranges[name] = float(low), float(high)
+    return replace(samples, fitted=fitted, ranges=ranges)

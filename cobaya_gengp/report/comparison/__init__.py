@@ -1,0 +1,1 @@
+"""A comparison as text, LaTeX, CSV, JSON and figures."""

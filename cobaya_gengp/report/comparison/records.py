@@ -1,0 +1,156 @@
+"""A comparison as CSV and JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.report.formats import csv_text
+from cobaya_gengp.studies.comparison import Average, Comparison, Row
+
+_LIMITS = ("lower", "median", "upper")
+
+
+def csv_files(comparison: Comparison) -> dict[str, str]:
+    records = [_record(comparison, row) for row in comparison.rows]
+    records += [_average_record(comparison, average) for average in comparison.averages]
+    tables = {"compare": records, "compare_bands": list(_band_records(comparison))}
+    tables |= {name: extra for name, extra in _studies(comparison).items() if extra}
+    return {f"{name}.csv": _csv(rows) for name, rows in tables.items()}
+
+
+def summary(comparison: Comparison) -> dict[str, Any]:
+    rows = [_record(comparison, row) | {"notes": row.notes} for row in comparison.rows]
+    return {
+        "data": [data.name for data in comparison.datasets],
+        "seed": comparison.seed,
+        "rows": [
+            record | {"priors": row.model.priors.describe()}
+            for record, row in zip(rows, comparison.rows, strict=True)
+        ],
+        **_studies(comparison),
+        "averages": [
+            _average_record(comparison, average) | {"weights": average.weights}
+            for average in comparison.averages
+        ],
+        "notes": comparison.notes,
+    }
+
+
+def given_priors(comparison: Comparison, row: Row) -> Row:
+    """The main row of which `row` is a variant."""
+    return next(main for main in comparison.rows if _names(main) == _names(row))
+
+
+def _half_width(quantiles: Array) -> float:
+    return float(quantiles[2] - quantiles[0]) / 2
+
+
+def change_from_main(comparison: Comparison, row: Row) -> tuple[float | None, float | None]:
+    """The shift of the median, and the ratio of the errors, against the main row."""
+    before = given_priors(comparison, row).level
+    if before is None or row.level is None:
+        return None, None
+    return float(row.level[1] - before[1]), _half_width(row.level) / max(
+        _half_width(before), 1e-100
+    )
+
+
+def _names(row: Row) -> dict[str, Any]:
+    return {
+        "kernel": row.model.kernel.expression,
+        "mean": row.model.mean.name,
+        "method": row.method,
+    }
+
+
+def _limits(quantiles: Array | None) -> dict[str, Any] | None:
+    return None if quantiles is None else dict(zip(_LIMITS, quantiles, strict=True))
+
+
+def _record(comparison: Comparison, row: Row) -> dict[str, Any]:
+    return _names(row) | {
+        comparison.quoted.level.key: _limits(row.level),
+        comparison.quoted.slope.key: _limits(row.slope),
+        "slope_excluded_mass": row.slope_excluded_mass,
+        "correlation": row.correlation,
+        "chi2": row.chi2,
+        "dof": row.dof,
+        "log_likelihood": row.log_likelihood,
+        "log_evidence": row.log_evidence,
+        "log_evidence_error": row.log_evidence_error,
+        "leave_one_out": row.leave_one_out,
+        "weight": row.weight,
+        "params": {name: _limits(found) for name, found in row.params.items()},
+    }
+
+
+def _average_record(comparison: Comparison, average: Average) -> dict[str, Any]:
+    return {
+        "kernel": "average",
+        "mean": average.mean,
+        "method": "marginalized",
+        comparison.quoted.level.key: _limits(average.level),
+        comparison.quoted.slope.key: _limits(average.slope),
+        "slope_excluded_mass": average.slope_excluded_mass,
+    }
+
+
+def _band_records(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    bands = [(_names(row), row.band) for row in comparison.rows if row.band is not None]
+    bands += [
+        ({"kernel": "average", "mean": average.mean, "method": "marginalized"}, average.band)
+        for average in comparison.averages
+    ]
+    for names, band in bands:
+        for z, quantiles in zip(comparison.z, band.T, strict=True):
+            yield names | {"z": z, comparison.scale.key: _limits(quantiles)}
+
+
+def _studies(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
+    points = [(data.name, z) for data in comparison.datasets for z in data.z]
+    jackknife = [
+        _names(row) | {"data": name, "z": z, "H0": _limits(found)}
+        for row in comparison.rows
+        if row.jackknife is not None
+        for (name, z), found in zip(points, row.jackknife.T, strict=True)
+    ]
+    return {
+        "jackknife": jackknife,
+        "error_floor": [_variant_record(comparison, row) for row in comparison.error_floor],
+        "prior_sensitivity": [_variant_record(comparison, r) for r in comparison.prior_sensitivity],
+    }
+
+
+def _variant_record(comparison: Comparison, row: Row) -> dict[str, Any]:
+    shift, ratio = change_from_main(comparison, row)
+    before = given_priors(comparison, row).model.priors.describe()
+    changed = [
+        f"{name} U[{prior['min']:g}, {prior['max']:g}]"
+        for name, prior in row.model.priors.describe().items()
+        if before.get(name) != prior
+    ]
+    return _names(row) | {
+        "change": row.variant,
+        "changed_priors": "; ".join(changed),
+        comparison.quoted.level.key: _limits(row.level),
+        "shift": shift,
+        "error_ratio": ratio,
+        "log_likelihood": row.log_likelihood,
+        "log_evidence": row.log_evidence,
+    }
+
+
+def _csv(records: list[dict[str, Any]]) -> str:
+    """An interval takes three columns; a column that no row fills is left out."""
+    flat = [dict(_flattened(record)) for record in records]
+    header = list(dict.fromkeys(key for record in flat for key in record))
+    header = [key for key in header if any(record.get(key) not in (None, "") for record in flat)]
+    return csv_text(header, ([record.get(key) for key in header] for record in flat))
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, "" if key == "params" else f"{key}_")
+        else:
+            yield prefix + key, value

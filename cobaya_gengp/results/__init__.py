@@ -1,0 +1,1 @@
+"""What a fit or a chain gives: a frozen Reconstruction."""

@@ -1,0 +1,90 @@
+"""Expansion histories drawn from an ensemble."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.base import Path
+from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.inference.mixture import resample
+from cobaya_gengp.models.base import rows_of
+from cobaya_gengp.results.ensemble import Ensemble
+
+# Draws share this many hyperparameter samples, unless each sample already fixes part of its curve.
+_SHARED_SAMPLES = 2000
+
+
+def draw(
+    ensemble: Ensemble,
+    z: Array,
+    order: int,
+    distances: bool,
+    n: int,
+    rng: np.random.Generator,
+    whole: bool = True,
+) -> Histories:
+    """`n` histories up to this derivative of H. Neighbours may share their hyperparameters.
+
+    Unless they are to be `whole` curves, each redshift is drawn on its own, from the same random
+    numbers. That is far cheaper, and no value then depends on the other redshifts.
+    """
+    model, curve = ensemble.model, ensemble.model.curve
+    is_gaussian = curve.has_process and ensemble.known is None
+    distinct = min(n, _SHARED_SAMPLES) if is_gaussian else n
+    picks = rng.permutation(resample(ensemble.weights, distinct, 1 - rng.random()))
+    chosen = ensemble.take(np.sort(np.resize(picks, n)))
+    view = curve.view(z, distances)
+    orders = range(order - curve.smoother_by + 1)
+    drawn = [chosen.mean_function(z, m) for m in orders]
+    if not curve.has_process:
+        return view.histories(chosen.values, Path(np.empty(0), np.empty(0), drawn), order)
+
+    # The frame is what every redshift depends on: H(0), and the cells.
+    frame = Sites(np.full(int(curve.is_direct), curve.origin), view.edges)
+    in_frame = _known_frame(chosen, frame)
+    is_drawn = in_frame is None
+    if in_frame is None:
+        in_frame = model.mean.at_sites(chosen.values, frame) + np.zeros((n, 1))
+    frame_normals = rng.standard_normal(in_frame.shape) if is_drawn else np.empty((n, 0))
+    normals = rng.standard_normal((n, len(orders) * (len(z) if whole else 1)))
+    unresolved = np.zeros((n, len(frame) - len(frame.points)))
+    sites = Sites(curve.coordinate(z))
+    predictor = chosen.predictor([(sites, m) for m in orders])
+    size = len(orders) * len(z) + len(frame) * is_drawn
+    for rows, given in chosen.conditioned(size, "curves", is_joint=whole):
+        if distances:
+            unresolved[rows] = given.spread(curve.unresolved(given.values, view))
+        shift, found = predictor.draw(
+            given, normals[rows], whole, frame if is_drawn else None, frame_normals[rows]
+        )
+        in_frame[rows] += shift
+        for derivative, part in zip(drawn, found, strict=True):
+            derivative[rows] += part
+    origin = in_frame[:, :1]
+    if curve.is_direct:
+        drawn[0][:, z == curve.origin] = origin
+    path = Path(origin, in_frame[:, len(frame.points) :], drawn, unresolved)
+    return view.histories(chosen.values, path, order)
+
+
+def shuffled(found: Histories, rng: np.random.Generator) -> Histories:
+    rows = rng.permutation(len(found.derivatives[0]))
+    return replace(
+        found,
+        derivatives=[derivative[rows] for derivative in found.derivatives],
+        values=rows_of(found.values, rows),
+        comoving=None if found.comoving is None else found.comoving[rows],
+    )
+
+
+def _known_frame(ensemble: Ensemble, frame: Sites) -> Array | None:
+    sites, known = ensemble.model.sites, ensemble.known
+    if known is None:
+        return None
+    if frame.edges is None:
+        return known[:, :1].copy()
+    if ensemble.has_curves and np.array_equal(frame.edges, sites.edges):  # type: ignore[arg-type]
+        return np.hstack([known[:, : len(frame.points)], known[:, len(sites.points) :]])
+    return None

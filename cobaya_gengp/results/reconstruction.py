@@ -1,0 +1,313 @@
+"""The result of a fit or of a chain: H(z), and all that follows from it."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Quantity
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles, weighted_quantiles
+from cobaya_gengp.models import build_model
+from cobaya_gengp.models.base import Model
+from cobaya_gengp.probes import Probe, probe_of
+from cobaya_gengp.results.drawing import draw, shuffled
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.results.predictions import prediction
+from cobaya_gengp.results.samples import Samples
+from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
+from cobaya_gengp.specification import Specification
+
+log = logging.getLogger("gengp")
+
+MOST_JOINT_VALUES = 4000  # redshifts times derivative orders, in one joint draw
+QUANTILE_DRAWS = 20_000
+_REDSHIFTS_AT_ONCE = 100
+_NUMBERS_AT_ONCE = 4_000_000
+_FIRST_TOPICS = ("convergence",)
+
+# A value, or a mean and a standard deviation.
+Omegam = float | Sequence[float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    """Made by `fit` and `load_chain`.
+
+    `method` is "marginalized" or "optimized". `datasets` are the measurements behind it that we
+    can read; `other_likelihoods` names the rest. `log_evidence` and `log_likelihood` include all
+    constants, and are None where those are unknown. Two are comparable if their `data_key` is the
+    same. `remarks` are, by topic, sentences that belong beside any number quoted from it.
+    `best` is the plug-in fit to show beside it, or the specification to optimise for that.
+    """
+
+    ensemble: Ensemble
+    samples: Samples
+    method: str
+    datasets: tuple[Dataset, ...]
+    other_likelihoods: tuple[str, ...] = ()
+    log_evidence: float | None = None
+    log_evidence_error: float | None = None
+    log_likelihood: float | None = None
+    scale: Scale = ABSOLUTE
+    priors: Mapping[str, Any] = field(default_factory=dict)
+    seed: Any = None
+    source: str = "direct fit"
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    remarks: Mapping[str, str] = field(default_factory=dict)
+    best: "Reconstruction | Specification | None" = None
+
+    def __repr__(self) -> str:
+        return f"Reconstruction({self.label}; {self.method}; {self.source})"
+
+    def noting(self, **remarks: str) -> "Reconstruction":
+        return replace(self, remarks={**self.remarks, **remarks})
+
+    def finding(self, **diagnostics: Any) -> "Reconstruction":
+        return replace(self, diagnostics={**self.diagnostics, **diagnostics})
+
+    @property
+    def notes(self) -> list[str]:
+        return [self.remarks[topic] for topic in sorted(self.remarks, key=_urgency)]
+
+    @property
+    def model(self) -> Model:
+        return self.ensemble.model
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        return [probe_of(data) for data in self.datasets]
+
+    @property
+    def label(self) -> str:
+        return self.model.label
+
+    @property
+    def measures_scale(self) -> bool:
+        return self.scale in (ABSOLUTE, PLAIN)
+
+    @property
+    def has_arbitrary_scale(self) -> bool:
+        """Supernovae alone: H is in made-up units, and only scale-free quantities exist."""
+        return self.diagnostics.get("arbitrary_scale", False)
+
+    @property
+    def data_key(self) -> tuple[str, ...]:
+        return tuple(sorted([*(data.checksum for data in self.datasets), *self.other_likelihoods]))
+
+    @cached_property
+    def optimized(self) -> "Reconstruction | None":
+        """The plug-in fit of the same model; None if it has likelihoods that we cannot evaluate."""
+        if isinstance(self.best, Specification):
+            from cobaya_gengp.fitting.direct import optimized_fit  # it builds on this module
+
+            return optimized_fit(build_model(self.best), self.seed if type(self.seed) is int else 0)
+        return self if self.method == "optimized" else self.best
+
+    @cached_property
+    def H0(self) -> Array:
+        """The 15.87% quantile, the median and the 84.13% quantile of H(0)."""
+        return self.quantiles("H", 0.0, ONE_SIGMA)[:, 0]
+
+    @cached_property
+    def predictions(self) -> list[Array]:
+        """For each of `datasets`, the posterior mean of its rows."""
+        return [prediction(self.ensemble, probe) for probe in self.probes]
+
+    @cached_property
+    def chi2(self) -> float:
+        """Of the posterior mean, with the full covariance, over `datasets`."""
+        return sum(map(Probe.chi2, self.probes, self.predictions))
+
+    @property
+    def dof(self) -> int:
+        """Points, less fitted parameters and one magnitude for each supernova sample."""
+        points = sum(len(probe.data) - probe.free_offsets for probe in self.probes)
+        return points - len(self.samples.fitted)
+
+    def excluded_mass(self, order: int) -> float:
+        """The posterior mass with nu <= order, left out of anything that needs this derivative."""
+        weights = self.ensemble.weights
+        return float(weights[~self.ensemble.has_derivative(order)].sum() / weights.sum())
+
+    def quantiles(
+        self,
+        quantity: str,
+        z: ArrayLike,
+        probabilities: ArrayLike = ONE_SIGMA,
+        *,
+        omegam: Omegam = None,
+        rdrag_power: int = 0,
+        seed: int = 0,
+    ) -> Array:
+        """Shape (len(probabilities), len(z)), over the curves on which the quantity is defined.
+
+        H and its derivatives are exact quantiles of the mixture; the others come from draws.
+        `rdrag_power` multiplies by a power of each sample's sound horizon: 1 for H r_d.
+        """
+        wanted, redshifts = self._quantity(quantity), self._redshifts(z)
+        levels = np.atleast_1d(np.asarray(probabilities, dtype=float))
+        if levels.ndim > 1 or not ((levels > 0) & (levels < 1)).all():
+            raise InputError(f"probabilities must lie between 0 and 1, not {probabilities!r}")
+        ensemble = self._differentiable(wanted.order_at(redshifts), quantity)
+        is_exact = wanted.linear and self.model.curve.is_direct
+        size = _NUMBERS_AT_ONCE // len(ensemble) if is_exact else _REDSHIFTS_AT_ONCE
+        parts = []
+        for chunk in np.array_split(redshifts, -(-len(redshifts) // size)):
+            if is_exact:
+                factor = _rdrag_factor(ensemble.values, rdrag_power)
+                means, deviations = (factor * x for x in ensemble.pointwise(chunk, wanted.order))
+                parts.append(mixture_quantiles(means, deviations, ensemble.weights, levels))
+                _report_undefined(quantity, means, ensemble.weights)
+            else:
+                options = (QUANTILE_DRAWS, seed, omegam, rdrag_power, False)
+                drawn = _evaluate(ensemble, [wanted], chunk, *options)[quantity]
+                parts.append(weighted_quantiles(drawn, np.ones(len(drawn)), levels))
+                _report_undefined(quantity, drawn[:, chunk > 0], np.ones(len(drawn)))
+        return np.hstack(parts)
+
+    def draws(
+        self,
+        quantity: str,
+        z: ArrayLike,
+        n: int = 1000,
+        seed: int = 0,
+        *,
+        omegam: Omegam = None,
+        rdrag_power: int = 0,
+    ) -> Array:
+        """Shape (n, len(z)): one whole curve to a row, NaN where the quantity is undefined."""
+        found = self.joint_draws([quantity], z, n, seed, omegam=omegam, rdrag_power=rdrag_power)
+        return found[quantity]
+
+    def joint_draws(
+        self,
+        quantities: Sequence[str],
+        z: ArrayLike,
+        n: int = 1000,
+        seed: int = 0,
+        *,
+        omegam: Omegam = None,
+        rdrag_power: int = 0,
+    ) -> dict[str, Array]:
+        """Several quantities of the same `n` curves, which have all the derivatives needed."""
+        wanted, redshifts = [self._quantity(name) for name in quantities], self._redshifts(z)
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"n must be a positive whole number, not {n!r}")
+        order = max(quantity.order_at(redshifts) for quantity in wanted)
+        _check_joint_size(len(redshifts) * (order + 1))
+        ensemble = self._differentiable(order, ", ".join(quantities))
+        return _evaluate(ensemble, wanted, redshifts, n, seed, omegam, rdrag_power, True)
+
+    def moments(self, z: ArrayLike, orders: Sequence[int] = (0,)) -> tuple[Array, Array]:
+        """The mean and joint covariance of derivatives of H, by order and then by redshift.
+
+        With free nu the variance diverges as nu falls to the order: prefer quantiles there.
+        """
+        self._quantity("H")
+        redshifts = self._redshifts(z)
+        if not len(orders) or not set(orders) <= set(range(5)):
+            raise InputError(f"orders must be taken from 0 to 4, not {orders!r}")
+        _check_joint_size(len(redshifts) * len(orders))
+        return self._differentiable(max(orders), "the covariance").moments(redshifts, list(orders))
+
+    def to_getdist(self) -> Any:
+        """The weighted samples, as `getdist.MCSamples`."""
+        return self.samples.to_getdist(self.label)
+
+    def _quantity(self, name: str) -> Quantity:
+        cosmological = self.model.is_cosmological
+        choices = [key for key, entry in QUANTITIES.items() if cosmological or entry.linear]
+        if name not in choices:
+            raise unknown("quantity", name, choices)
+        if self.has_arbitrary_scale and not QUANTITIES[name].scale_free:
+            free = ", ".join(key for key, entry in QUANTITIES.items() if entry.scale_free)
+            raise InputError(f"supernovae alone do not measure {name}; they give {free}")
+        return QUANTITIES[name]
+
+    def _redshifts(self, z: ArrayLike) -> Array:
+        redshifts = np.atleast_1d(np.asarray(z, dtype=float))
+        if redshifts.ndim > 1 or not len(redshifts) or not np.isfinite(redshifts).all():
+            raise InputError("z must be a finite number, or a list of them")
+        if self.model.is_cosmological and redshifts.min() < 0:
+            raise InputError(f"z must not be negative, but has {redshifts.min():g}")
+        return redshifts
+
+    def _differentiable(self, order: int, what: str) -> Ensemble:
+        ensemble = self.ensemble.differentiable(order)
+        if ensemble is not self.ensemble:
+            left_out = self.excluded_mass(order)
+            log.warning(f"{what}: given nu > {order}, which leaves out {left_out:.1%} of the mass")
+        return ensemble
+
+
+def shared_scale(results: Sequence[Reconstruction]) -> Scale:
+    all_have_rdrag = all("rdrag" in result.ensemble.values for result in results)
+    return common_scale([result.scale for result in results], all_have_rdrag)
+
+
+def _urgency(topic: str) -> int:
+    return _FIRST_TOPICS.index(topic) if topic in _FIRST_TOPICS else len(_FIRST_TOPICS)
+
+
+def _evaluate(
+    ensemble: Ensemble,
+    wanted: Sequence[Quantity],
+    z: Array,
+    n: int,
+    seed: int,
+    omegam: Omegam,
+    rdrag_power: int,
+    whole: bool,
+) -> dict[str, Array]:
+    rng = np.random.default_rng(seed)
+    needs_matter = [quantity.name for quantity in wanted if quantity.needs_omegam]
+    if needs_matter and omegam is None and not ensemble.model.curve.has_matter:
+        raise InputError(
+            f"{needs_matter[0]} needs omegam, as a value or as (mean, error): H(z) alone does not "
+            "separate matter from dark energy, and omegam_hyper is no measurement of it"
+        )
+    matter = None if omegam is None else _matter(omegam, n, rng.spawn(1)[0])
+    order = max(quantity.order_at(z) for quantity in wanted)
+    curves = draw(ensemble, z, order, any(q.needs_distance for q in wanted), n, rng, whole)
+    curves = shuffled(curves, rng) if whole else curves
+    if matter is not None:
+        curves = replace(curves, values={**curves.values, "omegam": matter})
+    factor = _rdrag_factor(curves.values, rdrag_power)
+    return {quantity.name: factor * quantity.evaluate(curves) for quantity in wanted}
+
+
+def _matter(omegam: Any, n: int, rng: np.random.Generator) -> Array:
+    try:
+        mean, error = map(float, omegam if np.ndim(omegam) else (omegam, 0))
+    except (TypeError, ValueError):
+        mean = error = np.nan
+    if not (0 <= mean < 1 and 0 <= error < 1):
+        raise InputError(f"omegam must be a value in [0, 1), or (mean, error), not {omegam!r}")
+    return mean + error * rng.standard_normal((n, 1))
+
+
+def _rdrag_factor(values: Mapping[str, Array], power: int) -> Any:
+    if power and "rdrag" not in values:
+        raise InputError("this result has no rdrag: it has no BAO data")
+    return values["rdrag"] ** power if power else 1.0
+
+
+def _check_joint_size(size: int) -> None:
+    if size > MOST_JOINT_VALUES:
+        raise InputError(
+            f"{size} values (redshifts times derivative orders) are too many to treat jointly; "
+            f"the limit is {MOST_JOINT_VALUES}"
+        )
+
+
+def _report_undefined(name: str, values: Array, weights: Array) -> None:
+    share = (weights @ np.isnan(values)).max(initial=0) / weights.sum()
+    if share > 1e-3:
+        log.warning(f"{name}: undefined on up to {share:.1%} of the curves, which are left out")

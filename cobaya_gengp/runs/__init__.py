@@ -1,0 +1,1 @@
+"""What the components need of a Cobaya run: its input, its checks and its files."""

@@ -1,0 +1,176 @@
+"""Mistakes that only the run as a whole shows, and that Cobaya would let through or obscure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from inspect import getfullargspec
+from itertools import combinations, permutations
+from typing import Any
+
+from cobaya.model import as_requirement_list
+from cobaya.parameterization import expand_info_param
+from cobaya.tools import get_external_function
+
+from cobaya_gengp.datasets import Dataset, check_independent
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.runs.entries import (
+    DISTANCE_PRODUCTS,
+    component_class,
+    full_options,
+    is_ours,
+)
+from cobaya_gengp.runs.stock_data import overlapping_data
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One component of the input. `prefix` is None unless it is a GP likelihood."""
+
+    name: str
+    kind: str
+    cls: Any
+    given: Any
+    prefix: str | None
+
+
+def check_run(info: Mapping[str, Any]) -> None:
+    """Refuse an input that counts data twice, lacks a curve's prior, or has two owners of H0."""
+    entries = list(_entries(info))
+    problems = [
+        next(_repeated_data(entries, info.get("params") or {}), None),
+        next(_name_clashes(entries), None),
+        next(_unpaired_curves(entries), None),
+    ]
+    if any(problems):
+        raise InputError(". Also, ".join(filter(None, problems)))
+
+
+def check_model(model: Any) -> None:
+    """`check_run` of the components themselves, however they were given."""
+    blocks = {"likelihood": model.likelihood, "theory": model.theory}
+    check_run(
+        {kind: dict(block) for kind, block in blocks.items()} | {"params": model.info()["params"]}
+    )
+
+
+def check_requirements(model: Any) -> None:
+    """Refuse a model that lacks a cosmological product, and say how to supply it."""
+    available = set(model.input_params)
+    for component in model.components:
+        available.update(
+            component.get_can_provide(),
+            component.get_can_provide_methods(),
+            component.get_can_provide_params(),
+            component.output_params,
+        )
+    for component in model.components:
+        for name, options in as_requirement_list(component.get_requirements() or {}):
+            if name not in available and (remedy := _remedy(name, options)):
+                raise InputError(
+                    f"{component.get_name()} needs `{name}`, which nothing in this run provides; "
+                    + remedy
+                )
+
+
+def _remedy(name: str, options: Any) -> str | None:
+    if name == "rdrag":
+        return (
+            "sample or fix the sound horizon in `params:`, as in "
+            "`rdrag: {prior: {min: 100, max: 200}}` or `rdrag: 147`, or use CAMB as the theory"
+        )
+    if name == "H0":
+        return (
+            "a GP has none under a `prefix`, or with supernovae alone; to calibrate those, add "
+            "the measurement to its `data` as a table with one row at z = 0"
+        )
+    if name in ("Hubble", *DISTANCE_PRODUCTS):
+        return "add a theory, such as cobaya_gengp.LCDM, cobaya_gengp.GPBackground or camb"
+    if options:
+        return (
+            "the theories of cobaya_gengp give only H(z) and distances, "
+            "so use a likelihood without it, or add a theory that computes it, such as camb"
+        )
+    return None
+
+
+def _entries(info: Mapping[str, Any]) -> Iterator[_Entry]:
+    for kind in ("likelihood", "theory"):
+        block = info.get(kind)
+        for name, given in block.items() if isinstance(block, Mapping) else ():
+            if cls := component_class(name, given, kind):
+                options = full_options(cls, given) if is_ours(cls) else {}
+                is_gp = kind == "likelihood" and "prefix" in options
+                yield _Entry(name, kind, cls, given, (options["prefix"] or "") if is_gp else None)
+
+
+def _name_clashes(entries: list[_Entry]) -> Iterator[str]:
+    for gp, other in permutations(entries, 2):
+        if gp.prefix and gp.prefix == other.prefix:
+            yield f"{gp.name} and {other.name} have the same `prefix`; give each its own"
+        elif gp.prefix == "" and (other.prefix == "" or _is_cosmology(other)):
+            yield (
+                f"{gp.name} and {other.name} each have their own H0; set the option `prefix` of "
+                f"{gp.name}, as in `prefix: gp_`, to keep their parameters apart"
+            )
+
+
+def _unpaired_curves(entries: list[_Entry]) -> Iterator[str]:
+    curves = sum(getattr(entry.cls, "_draws_curve", False) for entry in entries)
+    priors = sum(getattr(entry.cls, "_is_curve_prior", False) for entry in entries)
+    if curves and not priors:
+        yield (
+            "add `cobaya_gengp.GPPrior:` to the likelihood block; it holds the curve's prior, "
+            "and without it the guide data would be counted as if they had been measured"
+        )
+    if priors and not curves:
+        yield "cobaya_gengp.GPPrior only goes with the theory cobaya_gengp.GPBackground"
+    if priors > 1:
+        yield "the curve's prior may be counted only once"
+
+
+def _is_cosmology(entry: _Entry) -> bool:
+    return entry.kind == "theory" and hasattr(entry.cls, "get_Hubble")
+
+
+def _repeated_data(entries: list[_Entry], params: Mapping[str, Any]) -> Iterator[str]:
+    likelihoods = [entry for entry in entries if entry.kind == "likelihood"]
+    if len(likelihoods) < 2:
+        return
+    uses = [(entry, data) for entry in likelihoods for data in _named_data(entry)]
+    for (first, first_data), (second, second_data) in combinations(uses, 2):
+        if first is not second and not _separate_posteriors(first, second, params):
+            try:
+                check_independent([first_data, second_data])
+            except InputError as error:
+                yield str(error)
+
+
+def _named_data(entry: _Entry) -> list[Dataset]:
+    """Named after the likelihood, since any component may be the one that runs these checks."""
+    try:
+        datasets = overlapping_data(entry.name, entry.given)
+    except InputError as error:
+        raise InputError(f"{entry.name}: {error}") from None
+    return [
+        replace(data, name=f"{entry.name} ({data.name})" if is_ours(entry.cls) else entry.name)
+        for data in datasets
+    ]
+
+
+def _separate_posteriors(first: _Entry, second: _Entry, params: Mapping[str, Any]) -> bool:
+    """Whether two GPs merely run side by side, so that each may use all the data."""
+    if first.prefix is None or second.prefix is None or first.prefix == second.prefix:
+        return False
+    return not _parameters(first, params) & _parameters(second, params)
+
+
+def _parameters(entry: _Entry, params: Mapping[str, Any]) -> set[str]:
+    """A component's parameters, and those that `params:` ties them to."""
+    pending = list(entry.cls._defaults_for(full_options(entry.cls, entry.given)).get("params", ()))
+    found = set()
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            value = expand_info_param(params.get(name)).get("value")
+            if isinstance(value, str) or callable(value):
+                pending += getfullargspec(get_external_function(value)).args
+    return found

@@ -1,0 +1,58 @@
+"""Which measurements an entry of a Cobaya input holds, for Cobaya's own likelihoods too."""
+
+from typing import Any
+
+from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.runs.entries import COBAYA_OPTIONS, component_class, full_options, is_ours
+
+# Cobaya's likelihoods that hold exactly one of our built-in data sets.
+_EQUIVALENTS = {
+    "bao.desi_dr2.desi_bao_all.desi_bao_all": "desi_dr2",
+    "bao.desi_2024_bao_all.desi_2024_bao_all": "desi_dr1",
+    "sn.union3.Union3": "union3",
+}
+
+# The effective redshift of each DESI tracer, by how the name of Cobaya's class for it ends.
+_DESI_TRACERS = {
+    ("bgs", "bgs_z1"): 0.295,
+    ("lrg1", "lrg_z1"): 0.51,
+    ("lrg2", "lrg_z2"): 0.706,
+    ("lrg3pluselg1", "lrgpluselg_z1"): 0.93,
+    ("elg2", "elg_z2"): 1.32,
+    ("qso", "qso_z1"): 1.49,
+    ("lya",): 2.33,
+}
+
+
+def stock_data(name: str, options: Any) -> tuple[Dataset, ...]:
+    """The built-in data that one of Cobaya's likelihoods is equal to; empty if there are none."""
+    cls = component_class(name, options)
+    if (equivalent := _EQUIVALENTS.get(_stock_name(cls))) is None:
+        return ()
+    defaults = cls.get_defaults()
+    for option, value in full_options(cls, options).items():
+        # Stored inputs turn an empty dictionary into None.
+        if option not in COBAYA_OPTIONS and (value or None) != (defaults.get(option) or None):
+            return ()
+    return (BUILTIN[equivalent](),)
+
+
+def overlapping_data(name: str, options: Any) -> tuple[Dataset, ...]:
+    """Data that rest on the same observations as a likelihood, ours or Cobaya's."""
+    cls = component_class(name, options)
+    if is_ours(cls):
+        return cls._datasets_for(full_options(cls, options))
+    for stock in map(_stock_name, getattr(cls, "__mro__", ())):
+        if stock.startswith("sn."):  # All the compilations share supernovae.
+            return (BUILTIN["union3"](),)
+        if stock.startswith("bao.desi"):
+            desi = BUILTIN["desi_dr1" if "2024" in stock else "desi_dr2"]()
+            for endings, z in _DESI_TRACERS.items():
+                if stock.endswith(endings):
+                    return (desi.subset(abs(desi.z - z) < 0.01),)
+            return (desi,)
+    return ()
+
+
+def _stock_name(cls: Any) -> str:
+    return f"{cls.__module__}.{cls.__name__}".removeprefix("cobaya.likelihoods.") if cls else ""

@@ -1,0 +1,110 @@
+"""What a comparison quotes, which depends on whether the data fix the scale of H."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.errors import AccuracyError, InputError
+from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
+from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.scale import ABSOLUTE, RELATIVE, SOUND_HORIZON, Scale
+
+# Many curves are needed at z = 0 for two decimals, but few for a figure.
+_SAMPLES_OF_A_BAND = 3000
+
+
+@dataclass(frozen=True)
+class Name:
+    """A quantity as a key of JSON and CSV, in a terminal, and in LaTeX's mathematics."""
+
+    key: str
+    text: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """The `level` and `slope` that are quoted from the curve of a scale, times `factor`."""
+
+    scale: Scale
+    level: Name
+    slope: Name
+    factor: float = 1.0
+
+
+QUOTED = {
+    entry.scale: entry
+    for entry in (
+        Quoted(ABSOLUTE, Name("H0", "H0", "H_0"), Name("dH0", "H'(0)", r"H^\prime(0)")),
+        Quoted(
+            SOUND_HORIZON,
+            Name("hrdrag", "H0 r_d/100", r"H_0 r_\mathrm{d}/100"),
+            Name("dhrdrag", "H'(0) r_d/100", r"H^\prime(0)\,r_\mathrm{d}/100"),
+            0.01,
+        ),
+        Quoted(RELATIVE, Name("E1", "E(1)", "E(1)"), Name("q0", "q0", "q_0")),
+    )
+}
+
+
+@dataclass
+class Mixture:
+    """Weighted Gaussians, one column for each redshift; the weights sum to the mass kept."""
+
+    means: Array
+    deviations: Array
+    weights: Array
+
+    def quantiles(self) -> Array:
+        return mixture_quantiles(self.means, self.deviations, self.weights, ONE_SIGMA)
+
+    @classmethod
+    def pooled(cls, parts: list[tuple["Mixture", float]]) -> "Mixture":
+        """The mixture of several posteriors, each with its share."""
+        return cls(
+            np.concatenate([part.means for part, _ in parts]),
+            np.concatenate([part.deviations for part, _ in parts]),
+            np.concatenate([part.weights * share for part, share in parts]),
+        )
+
+
+def level(result: Reconstruction, scale: Scale) -> Mixture:
+    if scale == RELATIVE:
+        return _drawn(result, "E", np.ones(1))
+    return _mixture(result.ensemble, scale, np.zeros(1), 0, QUOTED[scale].factor)
+
+
+def slope(result: Reconstruction, scale: Scale) -> Mixture | None:
+    """Of the curves that have one; None if there are none, or too few."""
+    try:
+        ensemble = result.ensemble.differentiable(1)
+    except (InputError, AccuracyError):
+        return None
+    origin = np.zeros(1)
+    found = (
+        _drawn(result, "q", origin)
+        if scale == RELATIVE
+        else _mixture(ensemble, scale, origin, 1, QUOTED[scale].factor)
+    )
+    found.weights *= 1 - result.excluded_mass(1)
+    return found
+
+
+def band(result: Reconstruction, scale: Scale, z: Array) -> Mixture:
+    if scale == RELATIVE:
+        return _drawn(result, "E", z, _SAMPLES_OF_A_BAND)
+    return _mixture(result.ensemble.thinned(_SAMPLES_OF_A_BAND), scale, z, 0)
+
+
+def _mixture(ensemble: Ensemble, scale: Scale, z: Array, order: int, factor: Any = 1.0) -> Mixture:
+    factor = factor * ensemble.values["rdrag"] if scale.rdrag_power else factor
+    mean, deviation = ensemble.pointwise(z, order)
+    return Mixture(factor * mean, factor * deviation, ensemble.weights / ensemble.weights.sum())
+
+
+def _drawn(result: Reconstruction, quantity: str, z: Array, count: int = 20_000) -> Mixture:
+    drawn = result.draws(quantity, z, count, result.seed)
+    return Mixture(drawn, np.zeros_like(drawn), np.full(count, 1 / count))

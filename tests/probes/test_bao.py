@@ -1,0 +1,24 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cobaya_gengp import Dataset, InputError, fit, load_data
+from cobaya_gengp.cosmology.distances import C_KM_S
+from cobaya_gengp.probes import probe_of
+
+
+def test_bao_rows_follow_their_labels():
+    labels = ["DH_over_rs", "DM_over_rs", "DV_over_rs"]
+    z, hubble, transverse = np.full(3, 0.5), np.full(3, C_KM_S / 4000), np.full(3, 500.0)
+    probe = probe_of(Dataset.from_arrays(z, z, 1, kind="bao", quantities=labels))
+    expected = [40, 5, (0.5 * 500**2 * 4000) ** (1 / 3) / 100]
+    assert probe.predict(z, hubble, transverse, {"rdrag": 100.0}) == pytest.approx(expected)
+    with pytest.raises(InputError, match="f_sigma8"):
+        Dataset.from_arrays(z, z, 1, kind="bao", quantities=[*labels[:2], "f_sigma8"])
+
+
+@pytest.mark.parametrize("beside", [[], ["desi_dr2"]])
+def test_a_kind_without_a_probe_is_an_error(beside):
+    with pytest.raises(InputError, match="unknown kind of data 'growth'"):
+        fit([replace(load_data("cc32")[0], kind="growth"), *beside])
