@@ -19,8 +19,9 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="*",
         metavar="DATA",
-        help="built-in names (cc32, cc32_diag, cc32_favale, desi_dr2, desi_dr1, desi_dr2_hubble, "
-        "union3) or your own tables; default cc32",
+        help="your own tables, or built-in names: cc32 (the default), cc32_diag, cc32_favale, "
+        "desi_dr2, desi_dr2_lya_fs, desi_dr1, desi_dr2_hubble, union3, union3.1, pantheonplus, "
+        "pantheonplus_shoes, des_dovekie, planck_early, planck_early_desi, bbn",
     )
     group = parser.add_argument_group("data")
     group.add_argument(

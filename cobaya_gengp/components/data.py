@@ -1,13 +1,16 @@
-"""A component that measurements enter: their checksums and their citations."""
+"""A component that measurements enter: their installation, checksums and citations."""
 
 from collections.abc import Mapping, Sequence
 from inspect import getdoc
 from typing import Any, cast
 
+from cobaya.likelihoods.base_classes import SN
 from cobaya.typing import empty_dict
 
 from cobaya_gengp.components.base import Component
 from cobaya_gengp.datasets import Dataset, bibtex
+from cobaya_gengp.datasets.installed import SAMPLES, Sample, add_packages_path
+from cobaya_gengp.datasets.spec import built_in_name, entries_of
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.runs import frames
 from cobaya_gengp.runs.data_cache import load_once
@@ -44,11 +47,32 @@ class DataComponent(Component):
         return {**defaults, "data_checksums": [data.checksum for data in datasets]}
 
     def initialize(self) -> None:
+        add_packages_path(self.packages_path)
         self.datasets = self._datasets_for(vars(self))
 
     @classmethod
-    def _cited_data(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
-        return load_once(options.get("data") or cls.get_defaults()["data"])
+    def is_installed(cls, path: str, data: bool = True, **_: Any) -> bool:
+        """For `cobaya-install`: whether `path` has the samples that the input names."""
+        options = frames._local("cobaya.install", "install", "info") or {}
+        samples = (SAMPLES.get(built_in_name(entry) or "") for entry in cls._entries(options))
+        return not data or all(sample.is_in(path) for sample in samples if sample)
+
+    @classmethod
+    def install(cls, path: str, **kwargs: Any) -> bool:
+        return cls.is_installed(path, **kwargs) or SN.install(path=path, **kwargs)
+
+    @classmethod
+    def _entries(cls, options: Mapping[str, Any]) -> list[Any]:
+        given = options.get("data") or options.get("guide")
+        return entries_of(given or cls.get_defaults().get("data") or [])
+
+    @classmethod
+    def _cited_data(cls, options: Mapping[str, Any]) -> Sequence[Dataset | Sample]:
+        """Samples are cited whether or not they are installed."""
+        return [
+            SAMPLES.get(built_in_name(entry) or "") or load_once(entry)[0]
+            for entry in cls._entries(options)
+        ]
 
     @classmethod
     def _get_desc(cls, info: Mapping[str, Any] | None = None) -> str:

@@ -1,4 +1,4 @@
-"""The published data sets that ship with the package."""
+"""The published data sets that are known by name."""
 
 import csv
 from collections.abc import Callable
@@ -12,8 +12,10 @@ from ..arrays import Array
 from ..cosmology.distances import C_KM_S
 from ..errors import InputError
 from .dataset import Dataset
+from .installed import SAMPLES
 
 _TABLES = Path(__file__).with_name("tables")
+_DR2 = ("DESI2025II", "DESI2025I")
 
 
 def _rows(table: str) -> list[list[str]]:
@@ -40,17 +42,18 @@ def _chronometers(name: str, *, systematics: bool = True, favale: bool = False) 
     if favale:
         np.fill_diagonal(cov, 0)  # These errors already hold the systematics.
     data = Dataset.from_arrays(z, hubble, cov=cov + np.diag(errors**2), name=name)
-    return replace(data, family="chronometers", citations=(*citations, *dict.fromkeys(sources)))
+    cited = (*citations, *dict.fromkeys(sources))
+    return replace(data, label="Cosmic chronometers", family="chronometers", citations=cited)
 
 
-def _with_covariance(name: str, kind: str, family: str, citations: tuple[str, ...]) -> Dataset:
+def _with_covariance(name: str, label: str, kind: str, family: str, *citations: str) -> Dataset:
     rows = _rows(name)
     z, quantities, values = np.array([row[:3] for row in rows]).T
     cov = np.zeros((len(rows), len(rows)))
     for i, row in enumerate(rows):
         cov[i, : i + 1] = cov[: i + 1, i] = [float(entry) for entry in row[3:]]
     data = Dataset.from_arrays(z, values, cov=cov, kind=kind, name=name, quantities=quantities)
-    return replace(data, family=family, citations=citations)
+    return replace(data, label=label, family=family, citations=citations)
 
 
 def desi_dr2_hubble(rdrag: float = 147.0) -> Dataset:
@@ -64,6 +67,7 @@ def desi_dr2_hubble(rdrag: float = 147.0) -> Dataset:
     return replace(
         radial,
         name="desi_dr2_hubble",
+        label="DESI DR2 radial BAO",
         kind="hubble",
         values=hubble,
         cov=radial.cov * np.outer(slope, slope),
@@ -75,10 +79,16 @@ BUILTIN: dict[str, Callable[[], Dataset]] = {
     "cc32": partial(_chronometers, "cc32"),
     "cc32_diag": partial(_chronometers, "cc32_diag", systematics=False),
     "cc32_favale": partial(_chronometers, "cc32_favale", favale=True),
-    "desi_dr2": partial(_with_covariance, "desi_dr2", "bao", "desi", ("DESI2025II", "DESI2025I")),
-    "desi_dr1": partial(
-        _with_covariance, "desi_dr1", "bao", "desi", ("DESI2024VI", "DESI2024III", "DESI2024IV")
-    ),
+    **{
+        name: partial(_with_covariance, name, *about)
+        for name, *about in (
+            ("desi_dr2", "DESI DR2", "bao", "desi", *_DR2),
+            ("desi_dr2_lya_fs", "DESI DR2 + Lyα full shape", "bao", "desi", *_DR2, "DESI2026IV"),
+            ("desi_dr1", "DESI DR1", "bao", "desi", "DESI2024VI", "DESI2024III", "DESI2024IV"),
+            ("union3", "Union3", "sn", "union3", "Rubin2023"),
+            ("union3.1", "Union3.1", "sn", "union3.1", "Rubin2026", "Hoyt2026"),
+        )
+    },
     "desi_dr2_hubble": desi_dr2_hubble,
-    "union3": partial(_with_covariance, "union3", "sn", "union3", ("Rubin2023",)),
+    **SAMPLES,
 }

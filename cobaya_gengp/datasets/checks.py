@@ -7,10 +7,12 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError, unknown
 
+# A supernova at a known distance. Its value is its magnitude less that distance modulus.
+CALIBRATOR = "calibrator"
 ROW_LABELS = {
     "hubble": ("H",),
-    "bao": ("DH_over_rs", "DM_over_rs", "DV_over_rs"),
-    "sn": ("mu",),
+    "bao": ("DH_over_rs", "DM_over_rs", "DV_over_rs", "F_AP"),
+    "sn": ("mu", CALIBRATOR),
     "xy": ("y",),
 }
 MAX_ROWS = 10_000
@@ -18,8 +20,6 @@ MAX_ROWS = 10_000
 # Names a cell for a message, from its row index and its column's role.
 Place = Callable[[int, str], str]
 
-# Asymmetry, relative to sigma_i sigma_j, that printing three significant digits can cause.
-_ASYMMETRY = 2e-3
 # Tables often print errors to two digits beside a matrix that has more.
 _ERROR_ROUNDING = 0.05
 
@@ -58,37 +58,6 @@ def check_quantities(quantities: Sequence[str], kind: str, place: Place) -> None
         if quantity not in ROW_LABELS[kind]:
             problem = unknown("quantity", quantity, ROW_LABELS[kind])
             raise InputError(f"{place(row, 'quantity')}: {problem}")
-
-
-def symmetric(matrix: Array, rows: int, name: str) -> Array:
-    """`matrix` with the asymmetry of printed rounding averaged away."""
-    if matrix.shape != (rows, rows):
-        shape = " x ".join(map(str, matrix.shape)) or "one number"
-        raise InputError(f"{name}: the matrix is {shape}, but {rows} rows need {rows} x {rows}")
-    if not np.isfinite(matrix).all():
-        i, j = np.argwhere(~np.isfinite(matrix))[0]
-        raise InputError(f"{name}, row {i + 1}, column {j + 1}: a finite number is needed")
-    scale = np.sqrt(np.abs(np.diag(matrix)))
-    lopsided = np.abs(matrix - matrix.T) > _ASYMMETRY * np.outer(scale, scale)
-    if lopsided.any():
-        i, j = np.argwhere(lopsided)[0]
-        raise InputError(
-            f"{name}: the matrix is not symmetric: row {i + 1}, column {j + 1} is "
-            f"{matrix[i, j]:g}, but row {j + 1}, column {i + 1} is {matrix[j, i]:g}"
-        )
-    return (matrix + matrix.T) / 2
-
-
-def check_positive_definite(cov: Array, name: str) -> None:
-    from scipy.linalg.lapack import dpotrf  # Unlike NumPy, it tells which row fails.
-
-    factor, row = dpotrf(cov, lower=True)
-    if row == 0:
-        # Rounding can let an exactly singular matrix through with a pivot near zero.
-        singular = np.diag(factor) ** 2 < 1e-13 * np.diag(cov)
-        row = int(np.argmax(singular)) + 1 if singular.any() else 0
-    if row:
-        raise InputError(f"{name}: the covariance is not positive definite, first at row {row}")
 
 
 def disagreeing_row(cov: Array, errors: Array) -> int | None:

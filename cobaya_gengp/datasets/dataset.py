@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Array
 from ..errors import InputError
 from . import checks
+from .matrices import Covariance, symmetrise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +23,7 @@ class Dataset:
     `kind` is "hubble" (H in km/s/Mpc), "bao" (distances over the sound horizon), "sn" (distance
     moduli with a free zero point) or "xy" (any y, with x held in `z`). Sets of one `family` rest
     on the same observations. Make one with `from_arrays` or `load_data`; its arrays are read-only.
+    Figures show `label`, and for "xy" the `axis_labels`.
     """
 
     name: str
@@ -34,8 +36,14 @@ class Dataset:
     family: str | None = None
     citations: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    label: str = ""
+    axis_labels: tuple[str, str] = ("x", "y")
+    covariance: Covariance = field(default=Covariance(np.empty(0)))  # follows `cov`
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "label", self.label or self.name)
+        if self.covariance.matrix is not self.cov:
+            object.__setattr__(self, "covariance", Covariance(self.cov))
         for array in (self.z, self.values, self.cov, self.z_helio):
             array.flags.writeable = False
 
@@ -51,13 +59,16 @@ class Dataset:
         z: ArrayLike,
         values: ArrayLike,
         errors: ArrayLike | None = None,
-        cov: ArrayLike | None = None,
+        cov: ArrayLike | Covariance | None = None,
         kind: str = "hubble",
         name: str = "data",
         quantities: Sequence[str] | str | None = None,
         z_helio: ArrayLike | None = None,
     ) -> Self:
-        """Check and sort measurements. Given both, `errors` must agree with `cov`."""
+        """Check and sort measurements. Given both, `errors` must agree with `cov`.
+
+        A `Covariance` is taken as symmetric, and is not factorised until `factor` is asked for.
+        """
 
         def place(row: int, role: str) -> str:
             return f"{name}, row {row + 1}, {role}"
@@ -87,27 +98,40 @@ class Dataset:
         labels = tuple(map(str, quantities))
         checks.check_quantities(labels, kind, place)
 
-        if cov is not None:
-            matrix = checks.symmetric(_floats(cov, f"{name}, cov"), rows, name)
-            checks.check_positive_definite(matrix, name)
-            if errors is not None:
-                row = checks.disagreeing_row(matrix, column(errors, "error"))
-                if row is not None:
-                    raise InputError(f"{place(row, 'error')}: it disagrees with the covariance")
+        if isinstance(cov, Covariance):
+            covariance = cov
+        elif cov is not None:
+            covariance = Covariance(symmetrise(_floats(cov, f"{name}, cov"), rows, name))
         elif errors is not None:
-            matrix = np.diag(column(errors, "error") ** 2)
+            covariance = Covariance(np.diag(column(errors, "error") ** 2))
         else:
             raise InputError(f"{name}: no errors were given; pass errors or cov")
-        return cls(name, kind, z, values, matrix, labels, z_helio)._sorted()
+        if errors is not None:
+            row = checks.disagreeing_row(covariance.matrix, column(errors, "error"))
+            if row is not None:
+                raise InputError(f"{place(row, 'error')}: it disagrees with the covariance")
+        data = cls(name, kind, z, values, covariance.matrix, labels, z_helio, covariance=covariance)
+        data = data._sorted()
+        del covariance  # The unsorted matrix makes room for the factor.
+        return data if isinstance(cov, Covariance) else data.factorised()
+
+    def factorised(self) -> Self:
+        """Itself, once its covariance is known to be positive definite."""
+        if (row := self.covariance.cholesky[1]) is not None:
+            raise InputError(
+                f"{self.files[-1].name if self.files else self.name}: the covariance is not "
+                f"positive definite, first at the row with z = {self.z[row]:g}"
+            )
+        return self
 
     @property
     def errors(self) -> Array:
         return np.sqrt(np.diag(self.cov))
 
-    @cached_property
+    @property
     def factor(self) -> Array:
         """The lower Cholesky factor of the covariance."""
-        return np.asfortranarray(np.linalg.cholesky(self.cov))
+        return self.factorised().covariance.cholesky[0]
 
     @cached_property
     def log_normalisation(self) -> float:
@@ -123,8 +147,10 @@ class Dataset:
         bits nor writing 19.6**2 as 384.16 alters it.
         """
         data = self._sorted()
-        digest = hashlib.sha256(" ".join((data.kind, *data.quantities)).encode())
-        for numbers in (data.z, data.z_helio, data.values, *data.cov):
+        inverse = data.covariance.digest
+        words = (data.kind, *data.quantities, *([inverse] if inverse else []))
+        digest = hashlib.sha256(" ".join(words).encode())
+        for numbers in (data.z, data.z_helio, data.values, *([] if inverse else data.cov)):
             mantissa, exponent = np.frexp(numbers)
             rounded = np.ldexp(np.rint(np.ldexp(mantissa, 32)), exponent - 32)
             digest.update((rounded + 0.0).astype("<f8").tobytes())  # Adding zero turns -0 into 0.
@@ -155,11 +181,15 @@ class Dataset:
         return self._take(np.lexsort(keys[::-1]))
 
     def _take(self, rows: Array) -> Self:
+        if np.array_equal(rows, np.arange(len(self))):
+            return self
+        covariance = self.covariance.take(rows)
         return replace(
             self,
             z=self.z[rows],
             values=self.values[rows],
-            cov=self.cov[np.ix_(rows, rows)],
+            cov=covariance.matrix,
+            covariance=covariance,
             quantities=tuple(self.quantities[row] for row in rows),
             z_helio=self.z_helio[rows],
         )

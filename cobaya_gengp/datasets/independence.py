@@ -1,6 +1,7 @@
 """Refusing to count the same measurements twice."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +9,16 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .builtin import BUILTIN
+from .checks import CALIBRATOR
 from .dataset import Dataset
+from .installed import SAMPLES, NotInstalledError
 
 # How far the redshift of one sample moves within a family: DESI's quasars go from 1.491 to 1.484.
 _REDSHIFT_DRIFT = {"desi": 0.01}
+# Compilations that share supernovae, at redshifts that binning and recalibration have moved.
+_SUPERNOVAE = {"union3", "union3.1", "pantheonplus", "des"}
+# The family of SH0ES's measurements of H0 and Mb, as one row at z = 0.
+CEPHEIDS = "SH0ES"
 
 
 def check_independent(datasets: Iterable[Dataset]) -> None:
@@ -19,7 +26,12 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
     datasets = list(datasets)
     if len(datasets) < 2:
         return
-    for (a, a_origins), (b, b_origins) in combinations([(d, _origins(d)) for d in datasets], 2):
+    among_supernovae = sum(data.kind == "sn" for data in datasets) > 1
+    traced = [(data, _origins(data, among_supernovae)) for data in datasets]
+    for (a, a_origins), (b, b_origins) in combinations(traced, 2):
+        ours, theirs = _SUPERNOVAE & a_origins.keys(), _SUPERNOVAE & b_origins.keys()
+        if ours and theirs and ours != theirs:
+            raise _twice(a, b, "share supernovae", a.z[:0])
         for family in sorted(a_origins.keys() & b_origins.keys()):
             gaps = np.abs(a_origins[family][:, None] - b_origins[family])
             shared = a_origins[family][gaps.min(axis=1) <= _REDSHIFT_DRIFT.get(family, 1e-9)]
@@ -35,21 +47,26 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
 
 
 def _twice(a: Dataset, b: Dataset, why: str, z: Array) -> InputError:
+    where = f" ({len(z)} of the rows, the first at z = {z[0]:g})" if z.any() else ""
     return InputError(
-        f"{a.name} and {b.name} {why} ({len(z)} of the rows, the first at z = {z[0]:g}), "
-        "so using both would count the data twice; keep one of them"
+        f"{a.name} and {b.name} {why}{where}, so using both would count the data twice; "
+        "keep one of them"
     )
 
 
-def _origins(data: Dataset) -> dict[str, Array]:
+def _origins(data: Dataset, among_supernovae: bool) -> dict[str, Array]:
     """By family, the published redshifts in `data`: a user's copy of DR1 also overlaps DR2."""
     if data.family:
-        return {data.family: data.z}
+        has_cepheids = CALIBRATOR in data.quantities
+        return {data.family: data.z} | ({CEPHEIDS: np.zeros(1)} if has_cepheids else {})
     found: dict[str, list[float]] = {}
-    for load in BUILTIN.values():
-        published = load()
-        if (rows := _repeated_rows(published, data)).size:
-            found.setdefault(str(published.family), []).extend(published.z[rows])
+    for name, load in BUILTIN.items():
+        if name in SAMPLES and not (among_supernovae and data.kind == "sn"):
+            continue  # They are slow to read.
+        with suppress(NotInstalledError):
+            published = load()
+            if (rows := _repeated_rows(published, data)).size:
+                found.setdefault(str(published.family), []).extend(published.z[rows])
     return {family: np.unique(z) for family, z in found.items()}
 
 
@@ -59,6 +76,8 @@ def _repeated_rows(a: Dataset, b: Dataset) -> Array:
     One identical row is proof. Rows that agree only to rounding also arise by chance in large
     samples, so they count only when they make up most of the smaller set.
     """
+    if a.kind != b.kind:
+        return np.empty(0, dtype=int)
     identical, alike = [], []
     b_quantities, b_errors = np.array(b.quantities), b.errors
     for row, (z, value, error) in enumerate(zip(a.z, a.values, a.errors, strict=True)):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError, unknown
 from .builtin import BUILTIN, desi_dr2_hubble
+from .checks import CALIBRATOR
 from .dataset import Dataset
 from .independence import check_independent
 
@@ -18,7 +19,7 @@ _FILE_KEYS = ("kind", "columns", "correlation", "add_errors", "asymmetric")
 
 def load_data(spec: Any) -> tuple[Dataset, ...]:
     """The data sets of a built-in name, a path, a Dataset, a dictionary, or a list of these."""
-    entries = spec if isinstance(spec, list | tuple) else [spec]
+    entries = entries_of(spec)
     if not entries:
         raise InputError(f"no data were given; give a file or choose from {', '.join(BUILTIN)}")
     datasets = tuple(_load(entry) for entry in entries)
@@ -26,21 +27,32 @@ def load_data(spec: Any) -> tuple[Dataset, ...]:
     return datasets
 
 
+def entries_of(spec: Any) -> list[Any]:
+    return list(spec) if isinstance(spec, list | tuple) else [spec]
+
+
+def built_in_name(entry: Any) -> str | None:
+    """The name in one entry of `data`, if it is that of a built-in set."""
+    if isinstance(entry, Mapping):
+        entry = entry.get("path") or entry.get("name")
+    return entry if isinstance(entry, str) and entry in BUILTIN else None
+
+
 def _load(entry: Any) -> Dataset:
     if isinstance(entry, Dataset):
         return entry
     if isinstance(entry, str | os.PathLike):
-        entry = {"name" if entry in BUILTIN else "path": entry}
+        entry = {"path": entry}
     if not isinstance(entry, Mapping):
         raise InputError(
             f"data must be a built-in name ({', '.join(BUILTIN)}), a path, "
             f"{{path: ..., cov: ...}} or a list of these, not {type(entry).__name__}"
         )
     options = {key: value for key, value in entry.items() if value is not None}
-    if isinstance(options.get("path"), str) and options["path"] in BUILTIN:
+    if built_in_name(options.get("path")):
         options["name"] = options.pop("path")
     data = _from_file(options) if "path" in options else _built_in(options)
-    return _cut(data, options)
+    return _cut(data, options).factorised()
 
 
 def _built_in(options: dict[str, Any]) -> Dataset:
@@ -85,6 +97,7 @@ def _cut(data: Dataset, options: dict[str, Any]) -> Dataset:
         keep &= data.z >= _number(options, "z_min")
     if "z_max" in options:
         keep &= data.z <= _number(options, "z_max")
+    keep |= keep.any() & np.equal(data.quantities, CALIBRATOR)  # Their redshifts play no part.
     if "quantities" in options:
         wanted = options["quantities"]
         wanted = list(wanted) if isinstance(wanted, list | tuple) else [wanted]

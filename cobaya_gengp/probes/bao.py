@@ -1,12 +1,12 @@
 """Baryon acoustic oscillations: distances over the sound horizon."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.distances import C_KM_S
+from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.inference.priors import Hyperparameter
 from cobaya_gengp.probes.base import Probe
 
@@ -17,21 +17,24 @@ _POWERS = {
     "DM_over_rs": (1, 0, 0, 1),
     "DH_over_rs": (0, 1, 0, 1),
     "DV_over_rs": (2 / 3, 1 / 3, 1 / 3, 1),
+    "F_AP": (1, -1, 0, 0),
 }
 
 
 class BAO(Probe):
     kind = "bao"
-    parameters = (SOUND_HORIZON,)
     figure = "bao"
 
-    @cached_property
-    def _powers(self) -> Array:
-        return np.array([_POWERS[label] for label in self.data.quantities], dtype=float).T
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data)
+        self._powers = np.array([_POWERS[label] for label in data.quantities], dtype=float).T
+        self.is_scale_free = not self._powers[3].any()
+        self.parameters = () if self.is_scale_free else (SOUND_HORIZON,)
 
     def predict(self, z: Array, hubble: Array, transverse: Array, values: Values) -> Array:
         a, b, c, d = self._powers
-        return transverse**a * (C_KM_S / hubble) ** b * (z**c / values["rdrag"] ** d)
+        rdrag = 1.0 if self.is_scale_free else values["rdrag"]
+        return transverse**a * (C_KM_S / hubble) ** b * (z**c / rdrag**d)
 
     def needs_hubble(self, z: Array) -> Array:
         return self._powers[1] != 0

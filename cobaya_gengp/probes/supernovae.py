@@ -7,24 +7,37 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.distances import distance_modulus
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.datasets.checks import CALIBRATOR
+from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.interpolation import compress, interpolation_matrix
 from cobaya_gengp.gp.linalg import solve_lower
 from cobaya_gengp.probes.base import Probe, Reduced
 
 
 class Supernovae(Probe):
-    """The modulus of D_M / z is smooth, so a few nodes serve any number of rows."""
+    """The modulus of D_M / z is smooth, so a few nodes serve any number of rows.
+
+    A calibrator's row measures the magnitude alone, and so sets the scale.
+    """
 
     kind = "sn"
-    is_scale_free = True
     free_offsets = 1
     figure = "supernovae"
+
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data)
+        self._in_flow = np.not_equal(data.quantities, CALIBRATOR)
+        if not self._in_flow.any():
+            raise InputError(f"{data.name}: calibrators alone say nothing about the expansion")
+        self.is_scale_free = bool(self._in_flow.all())
+        self.sets_scale = not self.is_scale_free
 
     def predict(self, z: Array, hubble: Array, transverse: Array, values: Values) -> Array:
         return distance_modulus(transverse / z)
 
     def nodes(self, grid: Array) -> Array:
-        own = np.unique(self.data.z)
+        own = np.unique(self.data.z[self._in_flow])
         return own if len(own) <= len(grid) else grid
 
     def needs_hubble(self, z: Array) -> Array:
@@ -59,11 +72,11 @@ class Supernovae(Probe):
         return self.data.errors * math.log(10) / 5
 
     def _design(self, z: Array) -> Array:
-        return interpolation_matrix(z, self.data.z, min(len(z), 4))
+        return interpolation_matrix(z, self.data.z, min(len(z), 4)) * self._in_flow[:, None]
 
     @cached_property
     def _from_redshift(self) -> Array:
-        return 5 * np.log10(self.data.z * (1 + self.data.z_helio))
+        return 5 * np.log10(self.data.z * (1 + self.data.z_helio)) * self._in_flow
 
     @cached_property
     def _white_ones(self) -> Array:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cobaya_gengp.datasets import Dataset, load_data
+from cobaya_gengp.datasets.installed import add_packages_path
 from cobaya_gengp.files import sha256_of
+from cobaya_gengp.runs import frames
 
 _SIZE = 8
 _loaded: dict[str, tuple[tuple[Dataset, ...], list[str | None]]] = {}
@@ -14,6 +16,8 @@ _loaded: dict[str, tuple[tuple[Dataset, ...], list[str | None]]] = {}
 
 def load_once(spec: Any) -> tuple[Dataset, ...]:
     """`load_data(spec)`, remembered for as long as its files keep their contents."""
+    for run in (frames.current_run(), frames.current_input()):
+        add_packages_path(run.get("packages_path"))
     try:
         key = json.dumps([spec, Path.cwd()], default=os.fspath)
     except TypeError:  # The specification holds objects, such as a Dataset, and not just names.

@@ -10,6 +10,9 @@ _EQUIVALENTS = {
     "bao.desi_dr2.desi_bao_all.desi_bao_all": "desi_dr2",
     "bao.desi_2024_bao_all.desi_2024_bao_all": "desi_dr1",
     "sn.union3.Union3": "union3",
+    "sn.pantheonplus.PantheonPlus": "pantheonplus",
+    "sn.pantheonplusshoes.PantheonPlusShoes": "pantheonplus_shoes",
+    "sn.desdovekie.DESDovekie": "des_dovekie",
 }
 
 # The effective redshift of each DESI tracer, by how the name of Cobaya's class for it ends.

@@ -12,9 +12,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from cobaya_gengp.datasets import BUILTIN, Dataset, load_data
+from cobaya_gengp.datasets.installed import add_packages_path
+from cobaya_gengp.datasets.matrices import Covariance
+from cobaya_gengp.datasets.spec import built_in_name, entries_of
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.files import sha256_of, write_whole
 from cobaya_gengp.runs.paths import Prefix, run_file
+from cobaya_gengp.runs.stored_options import whole_options
 
 FORMAT_VERSION = 1
 
@@ -32,7 +36,8 @@ def store_table(prefix: Prefix, data: Dataset) -> None:
         }
         for file in data.files
     ]
-    about = {"name": data.name, "family": data.family, "citations": data.citations}
+    about = {key: getattr(data, key) for key in ("name", "family", "citations", "label")}
+    about |= {"axis_labels": data.axis_labels, "inverse_digest": data.covariance.digest}
     buffer = io.BytesIO()
     np.savez_compressed(
         buffer,
@@ -55,7 +60,8 @@ def stored_data(prefix: Prefix, spec: Any, checksums: Sequence[str]) -> tuple[Da
     Works from any directory, with or without the user's table. A table that can still be found
     but no longer holds the run's numbers is an InputError.
     """
-    entries = spec if isinstance(spec, list | tuple) else [spec]
+    entries = entries_of(spec)
+    add_packages_path((whole_options(run_file(prefix, "updated.yaml")) or {}).get("packages_path"))
     if len(entries) != len(checksums):
         raise InputError(
             f"{prefix}: the run names {len(entries)} data sets but has {len(checksums)} checksums"
@@ -64,7 +70,7 @@ def stored_data(prefix: Prefix, spec: Any, checksums: Sequence[str]) -> tuple[Da
 
 
 def _recover(prefix: Prefix, entry: Any, checksum: str) -> Dataset:
-    copy = None if _is_built_in(entry) else _find_copy(prefix, checksum)
+    copy = None if built_in_name(entry) else _find_copy(prefix, checksum)
     if copy is None:
         (data,) = load_data(entry)
         if data.checksum != checksum:
@@ -80,12 +86,6 @@ def _recover(prefix: Prefix, entry: Any, checksum: str) -> Dataset:
     if edited and not _still_gives(entry, files, checksum):
         raise _changed(prefix, edited)
     return replace(data, files=tuple(files))
-
-
-def _is_built_in(entry: Any) -> bool:
-    if isinstance(entry, Mapping):
-        return entry.get("path") is None
-    return isinstance(entry, str) and entry in BUILTIN
 
 
 def _find_copy(prefix: Prefix, checksum: str) -> Path | None:
@@ -114,6 +114,9 @@ def _read_copy(path: Path, checksum: str) -> tuple[Dataset, list[dict[str, str]]
         z_helio=stored["z_helio"],
         family=about["family"],
         citations=tuple(about["citations"]),
+        label=about.get("label", ""),
+        axis_labels=tuple(about.get("axis_labels", "xy")),
+        covariance=Covariance(stored["cov"], about.get("inverse_digest")),
     )
     if data.checksum != checksum:
         raise InputError(f"{path} does not hold the data that the run used")

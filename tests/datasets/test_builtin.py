@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cobaya_gengp.datasets import BUILTIN, bibtex, load_data
+from cobaya_gengp.datasets.installed import SAMPLES
 from cobaya_gengp.errors import InputError
 
 # Chains store these. A change here means that every stored run would be refused.
@@ -17,11 +18,13 @@ CHECKSUMS = {
     "desi_dr2": "0cddb5e0e6c6d7cbca49bb135193dd07ed339d74e6e595cdd2916c8efb0beec7",
     "desi_dr1": "8e2179aaa67c306aad677de9734e425015f93bec0c9073b7a357c3ead6287f0b",
     "desi_dr2_hubble": "89354f472e2e2193659fc442744ad3d34849f15851cc56fd017413d80330e2a6",
+    "desi_dr2_lya_fs": "bc9eb38f4f13d37fdd641106fd362a472c8752fba8a0267cbf5a454b1e7150d8",
+    "union3.1": "59dbce568464f22dec9a5c682b040d629509b705cd48a9f74a366919f65f1570",
     "union3": "e0bad947475a15b0d77bb17033a5e167c753aa1cdbf7d9377383c0c417bb03f6",
 }
 
 
-@pytest.mark.parametrize("name", BUILTIN)
+@pytest.mark.parametrize("name", CHECKSUMS)
 def test_checksums_are_pinned_and_survive_last_bit_differences(name):
     (data,) = load_data(name)
     for factor in (1, 1 - 2e-15, 1 + 2e-15):
@@ -71,7 +74,9 @@ def test_numbers_equal_cobayas_files(packages_path, name, table, matrix, monkeyp
 
 
 def test_every_citation_has_an_entry_and_every_entry_is_cited():
-    keys = [key for load in BUILTIN.values() for key in load().citations]
+    keys = [
+        key for name, load in BUILTIN.items() for key in (SAMPLES.get(name) or load()).citations
+    ]
     assert sorted(bibtex(keys).split("\n")) == sorted(bibtex().split("\n"))
     assert "2311.12098" in bibtex(BUILTIN["union3"]().citations)
     with pytest.raises(InputError, match="unknown citation"):

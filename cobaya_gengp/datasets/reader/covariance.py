@@ -92,5 +92,4 @@ def with_matrix(
             f"{path.name}: the diagonal disagrees with the error column ({matrix[row, row]:g} "
             f"against {errors[row]:g}^2 in {place(row, 'error')}); {advice}"
         )
-    checks.check_positive_definite(matrix, path.name)
     return matrix

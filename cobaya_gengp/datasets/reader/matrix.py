@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import InputError
-from ..checks import symmetric
+from ..matrices import symmetrise
 from . import numerals, records
 
 
@@ -18,7 +18,7 @@ def read_matrix(path: Path, rows: int) -> Array:
     matrix = _from_npy(path) if path.suffix.lower() == ".npy" else _from_text(path, rows)
     if matrix.size == rows**2 and 1 in (matrix.ndim, *matrix.shape):
         matrix = matrix.reshape(rows, rows)
-    return symmetric(matrix, rows, path.name)
+    return symmetrise(matrix, rows, path.name)
 
 
 def _from_npy(path: Path) -> Array:

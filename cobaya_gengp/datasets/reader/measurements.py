@@ -10,6 +10,7 @@ from ...arrays import Array
 from ...errors import InputError
 from .. import checks
 from ..dataset import Dataset
+from ..matrices import Covariance
 from . import names, numerals
 from .covariance import total_errors, with_matrix
 from .roles import Columns, assign_roles, how_to_name, parse_columns
@@ -79,8 +80,11 @@ def read_dataset(
     if kind in ("hubble", "bao") and cov is None:
         _check_distinct(np.column_stack([z, values, np.diag(matrix)]), place)
     data = Dataset.from_arrays(
-        z, values, None, matrix, kind, table.name, quantities, numbers.get("z_helio")
+        z, values, None, Covariance(matrix), kind, table.name, quantities, numbers.get("z_helio")
     )
+    if kind == "xy" and table.header:
+        x, y = (table.header[roles[role]] for role in ("z", "value"))
+        data = replace(data, axis_labels=(x or "x", y or "y"))
     return replace(data, files=(path,) if cov is None else (path, cov))
 
 

@@ -84,7 +84,7 @@ def test_adding_the_errors_is_never_guessed(read):
     [
         (text(MATRIX[:2, :2]), "is 2 x 2, but 3 rows need 3 x 3"),
         (text(np.tril(MATRIX)), "not symmetric: row 1, column 2"),
-        (text(MATRIX - 3.9 * np.eye(3)), "not positive definite, first at row 2"),
+        (text(MATRIX - 3.9 * np.eye(3)), "not positive definite, first at the row with z = 0.6"),
         (text(MATRIX).replace("4.0", "nan"), "row 2, column 2: a finite number"),
         (text(MATRIX).replace("16.0", "n/a"), "row 1, column 1: a finite number"),
         (text(MATRIX) + "1 2 3 4\n", "differ in length"),

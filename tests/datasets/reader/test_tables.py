@@ -175,8 +175,8 @@ def test_bao_labels_and_angular_distances(read):
     data = read("0.5 9 0.2 D_A/r_d\n0.5 22 0.4 DH_over_rs\n")
     assert (data.kind, data.quantities) == ("bao", ("DH_over_rs", "DM_over_rs"))
     np.testing.assert_allclose([data.values, data.errors], [[22, 13.5], [0.4, 0.3]])
-    with pytest.raises(InputError, match="row 2 .* unknown quantity 'F_AP'"):
-        read("0.5 9 0.2 DV_over_rs\n0.5 0.6 0.1 F_AP\n")
+    with pytest.raises(InputError, match="row 2 .* unknown quantity 'DL_over_rs'"):
+        read("0.5 9 0.2 DV_over_rs\n0.5 0.6 0.1 DL_over_rs\n")
     with pytest.raises(InputError, match="between 0 and 200"):
         read("0.38 1512 25 DM_over_rs\n")
 

@@ -1,0 +1,42 @@
+"""The samples in Cobaya's packages path, against Cobaya's own likelihoods of them."""
+
+import numpy as np
+import pytest
+from cobaya import get_model
+
+from cobaya_gengp.cosmology.distances import ComovingDistance
+from cobaya_gengp.datasets import load_data
+from cobaya_gengp.datasets.installed import SAMPLES
+from cobaya_gengp.probes import probe_of
+
+
+@pytest.mark.parametrize(
+    ("name", "checksum"),
+    [
+        ("pantheonplus", "9f568abd58051ac245d52114"),
+        ("pantheonplus_shoes", "b472048077210ca1d183c0b1"),
+        ("des_dovekie", "1f512932469f89dcb2cf6540"),
+    ],
+)
+def test_checksums_are_pinned(name, checksum, packages_path):
+    assert load_data(name)[0].checksum[:24] == checksum
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("pantheonplus", 1590), ("pantheonplus_shoes", 1657), ("des_dovekie", 1820)]
+)
+def test_chi2_is_that_of_cobayas_likelihood(name, rows, packages_path):
+    info = {"theory": {"cobaya_gengp.LCDM": None}, "likelihood": {SAMPLES[name].likelihood: None}}
+    model = get_model(info | {"params": {"H0": 70, "omegam": 0.3}}, packages_path=packages_path)
+    expected = -2 * model.loglike({}, return_derived=False)
+
+    (data,) = load_data(name)
+    probe = probe_of(data)
+    part = probe.reduce(np.linspace(0, data.z[-1] ** 0.5, 65)[1:] ** 2)
+    distance = ComovingDistance(part.z)(lambda z: 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7))
+    predicted = probe.predict(part.z, distance, distance, {})
+    white = part.observed - part.whitener @ predicted
+    assert len(data) == rows
+    reduced = white @ white + 2 * (probe.log_normalisation - part.log_constant)
+    assert reduced == pytest.approx(expected, abs=0.002)
+    assert probe.chi2(probe.fitted_rows(part.z, predicted)) == pytest.approx(expected, abs=0.002)
