@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,12 @@ def add_parser(subparsers: Any) -> None:
         metavar="SHARE",
         help="the share of each MCMC chain to drop (default 0.3)",
     )
+    parser.add_argument(
+        "--parent",
+        action="append",
+        metavar="PREFIX",
+        help="a run that a `post` was made from, if it is not found nearby",
+    )
     options.add_curves(parser)
     options.add_output(parser, "PREFIX_report, or PREFIX_overlay for several runs")
     parser.set_defaults(run=run)
@@ -43,8 +50,16 @@ def run(args: argparse.Namespace) -> Outcome:
     names = single.possible_names(chosen)
     path = args.out or Path(prefixes[0] + ("_overlay" if is_overlay else "_report"))
     folder = OutputFolder(path, "report", overlay.NAMES if is_overlay else names)
-    runs = [load_run(prefix, burn_in=args.burn_in, seed=args.seed) for prefix in prefixes]
+    runs = [
+        load_run(prefix, burn_in=args.burn_in, seed=args.seed, parent=args.parent)
+        for prefix in prefixes
+    ]
     results = [result for found in runs for result in found.values()]
+    # GetDist must not be given the chain files of such a run.
+    corrected = [result.diagnostics.get("weights_corrected", False) for result in results]
+    if any(corrected) and not is_overlay:
+        chosen = replace(chosen, samples=True)
+        folder.check(names := single.possible_names(chosen))
 
     if len(results) == 1:
         summary, files = single.render(results[0], chosen)

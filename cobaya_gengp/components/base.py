@@ -1,6 +1,6 @@
 """What all our likelihoods and theories do at start-up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -11,12 +11,19 @@ from cobaya.typing import empty_dict
 from cobaya_gengp import __version__
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.probes.bao import SOUND_HORIZON
 from cobaya_gengp.runs import frames, threads
-from cobaya_gengp.runs.checks import check_model, check_requirements, check_run
-from cobaya_gengp.runs.entries import COBAYA_OPTIONS, is_ours
-from cobaya_gengp.runs.overrides import check_overrides, start_inside_priors
-from cobaya_gengp.runs.protection import protect_run
-from cobaya_gengp.runs.upgrade import upgraded
+from cobaya_gengp.runs.checks import (
+    check_model,
+    check_requirements,
+    check_run,
+    takes_computed_rdrag,
+)
+from cobaya_gengp.runs.entries import COBAYA_OPTIONS, full_options, is_ours
+from cobaya_gengp.runs.overrides import check_overrides, move_to_run, start_inside_priors
+from cobaya_gengp.runs.pickling import make_picklable
+from cobaya_gengp.runs.protection import protect_run, resumed_run
+from cobaya_gengp.runs.upgrade import our_class, upgraded
 
 
 class Component(Theory):
@@ -40,24 +47,46 @@ class Component(Theory):
         return ()
 
     @classmethod
+    def _inherited(cls) -> dict[str, Any]:
+        """A theory that `post` names again keeps its options; Cobaya would reset them."""
+        removed = frames.removed_theories()
+        return earlier_options(cls, frames.post_parent(), removed)
+
+    def _needed_params(self) -> list[str]:
+        """Those without which a run must not start."""
+        return []
+
+    @classmethod
     def get_modified_defaults(
         cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
     ) -> dict[str, Any]:
         # Cobaya's default turns a bug into a silently rejected point. A class attribute would
         # not do: the defaults of a second base class, such as Likelihood, overwrite it.
         defaults = {**defaults, "stop_at_error": True}
-        if frames.current_input():  # These options are then Cobaya's own copy.
-            cast(dict[str, Any], input_options).update(upgraded(cls, input_options))
+        run, own = frames.current_input(), cast(dict[str, Any], input_options)
+        is_stored = bool(input_options.get("version"))
+        has_blocks = input_options.get("params") or input_options.get("prior")
+        if has_blocks and not is_stored and (frames.current_post() or not run):
+            raise InputError("`params` and `prior` go beside the component's block, not in it")
+        if run:  # These options are then Cobaya's own copy.
+            own.update(upgraded(cls, input_options))
+            defaults.update(cls._inherited())
+            if not is_stored:
+                move_to_run(own, run)
+            elif own.get("external"):
+                own["version"] = None  # as in the options that a resumed run is compared with
         options = {**defaults, **input_options}
         datasets = cls._datasets_for(options)
         defaults.update(cls._defaults_for(options))
         _check_option_names(defaults, input_options)
 
-        run = frames.current_input()
         if not run.get("params"):
             run.pop("params", None)  # Cobaya would crash on an empty block.
         # Cobaya stops on a clash of names, and replaces a stored run, before any hook is called.
         check_run(frames.current_post() or run)
+        has_rdrag = "rdrag" in {**defaults.get("params", {}), **(run.get("params") or {})}
+        if hasattr(cls, "get_Hubble") and not has_rdrag and _must_save_rdrag(run):
+            run.setdefault("params", {})["rdrag"] = {"derived": True, "latex": SOUND_HORIZON.latex}
         if defaults.get("params") and isinstance(run.get("params"), Mapping):
             check_overrides(defaults["params"], run["params"], options)
             defaults["params"] = start_inside_priors(defaults["params"], run["params"])
@@ -67,17 +96,60 @@ class Component(Theory):
     def initialize_with_params(self) -> None:
         if model := frames.current_model():
             with logged(self.get_name()):
+                check_run(frames.current_post())  # an instance was built before `post` began
+                self._store_as_class(model)
                 check_requirements(model)
+                given = {*model.input_params}
+                if missing := [name for name in self._needed_params() if name not in given]:
+                    raise InputError(
+                        f"the run lacks the parameters {', '.join(missing)}; "
+                        "an instance's are declared by passing its `params` as the run's"
+                    )
+
+    def _store_as_class(self, model: Any) -> None:
+        """Of an instance, Cobaya would store only `external: true`."""
+        kind = self.get_kind()
+        for name, entry in (frames.filled_in_run().get(kind) or {}).items():
+            if entry.get("external") is self:
+                self._name = name
+                own = full_options(type(self), self)
+                own |= {key: vars(self)[key] for key in ("params", "prior") if key in vars(self)}
+                own.pop("type", None)  # Cobaya has made no column for it
+                own["class"] = f"{type(self).__module__}.{type(self).__qualname__}"
+                for stored in (entry, model._updated_info[kind][name]):
+                    stored.pop("external", None)
+                    stored.update(own)
+                protect_run(getattr(self, "datasets", ()), is_instance=True)
 
     def initialize_with_provider(self, provider: Provider) -> None:
         super().initialize_with_provider(provider)
-        is_first = self is next(filter(is_ours, provider.model.components), self)
+        model = provider.model
+        own, final = getattr(self, "prior", None) or {}, model.info().get("prior") or {}
+        make_picklable(model.prior, {k: v for k, v in own.items() if final.get(k) == v})
+        is_first = self is next(filter(is_ours, model.components), self)
         if is_first and not frames.current_post():  # `post` builds only a part of the model
             with logged(self.get_name()):
-                check_model(provider.model)
+                check_model(model)
 
     def get_version(self) -> str:
         return __version__
+
+
+def earlier_options(cls: Any, stored: Mapping[str, Any], but: Sequence[str] = ()) -> dict[str, Any]:
+    """The own options of the theory of this class in a stored run; empty if it has none."""
+    for name, options in (stored.get("theory") or {}).items():
+        if name not in but and our_class(name, options, "theory") is cls:
+            options = full_options(cls, upgraded(cls, options))
+            own = cls.get_defaults().keys() - COBAYA_OPTIONS
+            return {name: options[name] for name in own}
+    return {}
+
+
+def _must_save_rdrag(run: Mapping[str, Any]) -> bool:
+    """Whether BAO take it from a Boltzmann code, without which a report cannot repeat that."""
+    if "rdrag" not in resumed_run().get("params", ["rdrag"]) or frames.current_post():
+        return False
+    return takes_computed_rdrag(run)
 
 
 @contextmanager

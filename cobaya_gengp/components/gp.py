@@ -24,6 +24,7 @@ class GP(DataComponent, Likelihood):
     """Gaussian-process marginal likelihood of H(z), with all its constants."""
 
     prefix: str | None
+    priors: Mapping[str, Any] | None
 
     @classmethod
     def _defaults_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,9 +50,19 @@ class GP(DataComponent, Likelihood):
             if prior.in_log10
         ]
 
+    def get_can_support_params(self) -> list[str]:
+        return [self._prefix + prior.name for prior in self.model.priors.all] + [self._H0_u]
+
+    def _needed_params(self) -> list[str]:
+        needed = [self._prefix + name for name in self.model.priors.names]
+        return needed + [self._H0_u] * (self._H0 in self.output_params)
+
     def initialize_with_params(self) -> None:
         super().initialize_with_params()
-        stored = frames.stored_likelihoods().get(self.get_name())
+        stored = (frames.post_parent().get("likelihood") or {}).get(self.get_name())
+        if stored and self.priors and self.priors != stored.get("priors"):
+            with logged(self.get_name()):
+                raise InputError("`post` ignores new `priors`; give them under `add: params:`")
         if stored and self.model.has_H0 and self._H0 not in self.output_params:
             names = ("kernel", "mean", "data_checksums")
             if any(stored[name] != getattr(self, name) for name in names):

@@ -4,21 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from cobaya.likelihood import Likelihood
-from cobaya.likelihoods.base_classes.sn import SN
 from cobaya.theory import HelperTheory, Provider, Theory
 from cobaya.typing import empty_dict
 
 from cobaya_gengp.components.background import Background
-from cobaya_gengp.components.base import Component
+from cobaya_gengp.components.base import Component, earlier_options, logged
 from cobaya_gengp.components.data import DataComponent
-from cobaya_gengp.components.gaussian import GaussianLikelihood
-from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.models.guided import GuidedModel, PointReader
 from cobaya_gengp.runs import frames
+from cobaya_gengp.runs.data_cache import load_once
 from cobaya_gengp.runs.declarations import auxiliary, declarations
-from cobaya_gengp.runs.entries import component_class, full_options, is_ours
-from cobaya_gengp.runs.stock_data import overlapping_data
+from cobaya_gengp.runs.guides import guide_data, guide_like
+from cobaya_gengp.runs.protection import resumed_run
 from cobaya_gengp.specification import Specification
 
 
@@ -39,22 +38,23 @@ class GPBackground(Background, DataComponent):
         run = frames.current_input()
         if input_options.get("data") is not None:
             raise InputError("data enter through likelihoods; the option here is `guide`")
-        if not frames.current_post() and _has_only_supernovae(run):
-            raise InputError(
-                "supernovae alone leave the scale of H free, so the chain would never converge; "
-                "add an H0 likelihood, which leaves E(z) as it is, or use cobaya_gengp.GP"
-            )
         if input_options.get("guide") is None:
             # The choice is stored with the chain, which cannot be read with any other guide.
-            defaults = {**defaults, "guide": _guide_like(run)}
+            earlier = earlier_options(cls, frames.post_parent() or resumed_run()) if run else {}
+            defaults = {**defaults, "guide": earlier["guide"] if earlier else guide_like(run)}
             if "guide" in input_options:
                 cast(dict[str, Any], input_options).pop("guide")
         return super().get_modified_defaults(defaults, input_options)
 
     @classmethod
     def _datasets_for(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
-        guide = options.get("guide")
-        return super()._datasets_for({**options, "data": guide}) if guide else ()
+        datasets = guide_data(options.get("guide"), load_once)
+        return super()._datasets_for({**options, "data": datasets}) if datasets else ()
+
+    @classmethod
+    def _inherited(cls) -> dict[str, Any]:
+        earlier = earlier_options(cls, frames.post_parent())  # even if it is removed first
+        return earlier | {"data_checksums": None}
 
     @classmethod
     def _cited_data(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
@@ -82,10 +82,25 @@ class GPBackground(Background, DataComponent):
         super().initialize()
         self.model = guided_model(vars(self), self.datasets)
         self._slow = _GuideStep(self)
-        own = getattr(self, "params", None) or {}
-        self.params = {k: v for k, v in own.items() if k not in self._slow.get_can_support_params()}
+
+    def _needed_params(self) -> list[str]:
+        sampled = [name for name in self.model.priors.names if name != "rdrag"]
+        return [*sampled, *self.get_can_support_params()]
+
+    def initialize_with_params(self) -> None:
+        super().initialize_with_params()
+        earlier = earlier_options(type(self), frames.post_parent())
+        for name, value in sorted(earlier.items(), key=lambda item: item[0] == "data_checksums"):
+            if (getattr(self, name) or None) != (value or None):
+                with logged(self.get_name()):
+                    raise InputError(
+                        f"`post` cannot change `{name}`: the chain's curves follow from its "
+                        f"parameters only with {value!r}; start a new run"
+                    )
 
     def get_helper_theories(self) -> dict[str, Theory]:
+        own = getattr(self, "params", None) or {}
+        self.params = {k: v for k, v in own.items() if k not in self._slow.get_can_support_params()}
         return {self._slow.get_name(): self._slow}
 
     def get_can_support_params(self) -> list[str]:
@@ -154,29 +169,3 @@ class GPPrior(Component, Likelihood):
 
     def logp(self, **_: Any) -> float:
         return float(self.provider.get_result("curve_log_prior"))
-
-
-def _has_only_supernovae(run: Mapping[str, Any]) -> bool:
-    found = []
-    for name, given in (run.get("likelihood") or {}).items():
-        if (cls := component_class(name, given)) is not GPPrior:
-            is_supernovae = bool(cls) and issubclass(cls, SN)
-            found.append(is_supernovae and not full_options(cls, given).get("use_abs_mag"))
-    return bool(found) and all(found)
-
-
-def _guide_like(run: Mapping[str, Any]) -> list[Any]:
-    """Data that resemble the run's likelihoods: our own as they are, Union3 for any supernovae."""
-    guide: list[Any] = []
-    for name, given in (run.get("likelihood") or {}).items():
-        cls = component_class(name, given)
-        if is_ours(cls):
-            if issubclass(cls, GaussianLikelihood):
-                own = full_options(cls, given)["data"]
-                guide += own if isinstance(own, list | tuple) else [own]
-            continue
-        for data in overlapping_data(name, given):
-            is_whole = len(data) == len(BUILTIN[data.name]())
-            cut = {"name": data.name, "z_min": float(data.z[0]), "z_max": float(data.z[-1])}
-            guide.append(data.name if is_whole else cut)
-    return [entry for i, entry in enumerate(guide) if entry not in guide[:i]]

@@ -28,7 +28,7 @@ from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.runs.declarations import UNIT_NORMAL, with_overrides
-from cobaya_gengp.runs.stored_tables import stored_data
+from cobaya_gengp.runs.guides import guide_data
 from cobaya_gengp.specification import Specification
 
 
@@ -36,7 +36,7 @@ def from_gp(
     run: StoredRun, name: str, options: dict[str, Any], others: RunData, seed: int
 ) -> Reconstruction:
     prefix = options["prefix"] or ""
-    model = gp_model(options, stored_data(run.prefix, options["data"], options["data_checksums"]))
+    model = gp_model(options, run.data(options["data"], options["data_checksums"]))
     model = build_model(_as_sampled(run, model, prefix))
     ensemble = _samples_of(run, model, prefix)
     _check_reproduces(run, ensemble, f"chi2__{name}")
@@ -71,7 +71,8 @@ def from_gp(
 def from_background(
     run: StoredRun, options: dict[str, Any], others: RunData, seed: int
 ) -> Reconstruction:
-    guide = stored_data(run.prefix, options["guide"] or [], options["data_checksums"] or [])
+    checksums = options["data_checksums"] or []
+    guide = guide_data(options["guide"], lambda named: run.data(named, checksums[: len(named)]))
     model = GuidedModel(_as_sampled(run, guided_model(options, guide), ""), options["modes"])
     ensemble = _samples_of(run, model, "")
     if "rdrag" in run.info["params"]:
@@ -102,7 +103,10 @@ def _with_curves(run: StoredRun, ensemble: Ensemble, auxiliary: list[str]) -> En
     model = ensemble.model
     assert isinstance(model, GuidedModel)
     likelihoods = run.info["likelihood"].items()
-    (prior,) = (f"chi2__{n}" for n, o in likelihoods if class_of(n, o, "likelihood") is GPPrior)
+    priors = [f"chi2__{n}" for n, o in likelihoods if class_of(n, o, "likelihood") is GPPrior]
+    if len(priors) != 1:
+        raise InputError(f"{run.prefix} is no posterior: it must hold cobaya_gengp.GPPrior once")
+    (prior,) = priors
     extra = {name: run.column(name)[:, None] for name in [*auxiliary, "H0", prior]}
     kept = replace(ensemble, values={**ensemble.values, **extra}).thinned(CURVES)
     curves, log_ratios = np.full((len(kept), len(model.sites)), np.nan), np.zeros((len(kept), 1))

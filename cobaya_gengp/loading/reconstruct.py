@@ -7,7 +7,7 @@ from cobaya_gengp.components.gp import GP
 from cobaya_gengp.components.gp_background import GPBackground
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.loading.chains import StoredRun, read_run
+from cobaya_gengp.loading.chains import Parents, StoredRun, read_run
 from cobaya_gengp.loading.gp_runs import from_background, from_gp
 from cobaya_gengp.loading.parametric_runs import from_parametric
 from cobaya_gengp.loading.run_data import curve_components, run_data
@@ -17,14 +17,20 @@ from cobaya_gengp.runs.paths import Prefix
 
 
 def load_chain(
-    prefix: Prefix, component: str | None = None, *, burn_in: float | None = None, seed: int = 0
+    prefix: Prefix,
+    component: str | None = None,
+    *,
+    burn_in: float | None = None,
+    seed: int = 0,
+    parent: Parents = None,
 ) -> Reconstruction:
     """The reconstruction of the Cobaya run with this `output` prefix.
 
     `component` picks one, by its name in the input or by its `prefix`, if the run has several.
     `burn_in` is the share of each MCMC chain to drop, by default 0.3.
+    `parent` is the run, or runs, that a `post` was made from, if they are not found nearby.
     """
-    run = read_run(prefix, burn_in)
+    run = read_run(prefix, burn_in, parent)
     found = curve_components(run)
     names = {name: name for name in found}
     names |= {own: name for name, (_, options) in found.items() if (own := options.get("prefix"))}
@@ -36,10 +42,10 @@ def load_chain(
 
 
 def load_run(
-    prefix: Prefix, *, burn_in: float | None = None, seed: int = 0
+    prefix: Prefix, *, burn_in: float | None = None, seed: int = 0, parent: Parents = None
 ) -> dict[str, Reconstruction]:
     """Every reconstruction of a run, by the name of its component."""
-    run = read_run(prefix, burn_in)
+    run = read_run(prefix, burn_in, parent)
     return {name: _reconstruct(run, name, seed) for name in curve_components(run)}
 
 
@@ -63,6 +69,12 @@ def _reconstruct(run: StoredRun, name: str, seed: int) -> Reconstruction:
     if run.problem:
         result = result.noting(
             convergence=f"The chain has not converged: {run.problem}. Do not quote it."
+        )
+    if run.corrected:
+        result = result.finding(weights_corrected=True).noting(
+            post=f"The weights in the chain files of {run.prefix} are wrong, as Cobaya's `post` "
+            f"misplaces them once it drops a row. These results have them from {run.parents[0]}. "
+            "For GetDist, use the `samples` files of this run's report, not the chain."
         )
     if run.evidence:
         own = [data for data in result.datasets if issubclass(cls, GP) and data not in others.H0]

@@ -16,7 +16,6 @@ from cobaya_gengp.loading.chains import StoredRun
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.runs.entries import component_class, is_ours
 from cobaya_gengp.runs.stock_data import overlapping_data, stock_data
-from cobaya_gengp.runs.stored_tables import stored_data
 
 
 @dataclass
@@ -34,12 +33,13 @@ class RunData:
 
 def run_data(run: StoredRun) -> RunData:
     found = RunData()
-    for name, options in run.info["likelihood"].items():
-        cls = class_of(name, options, "likelihood")
+    for name, stored in run.info["likelihood"].items():
+        cls = class_of(name, stored, "likelihood")
+        options = {**(stored or {}), "external": cls}
         if name == "one" or issubclass(cls, GP | GPPrior):
             continue
         if is_ours(cls):
-            found.background += stored_data(run.prefix, options["data"], options["data_checksums"])
+            found.background += run.data(options["data"], options["data_checksums"])
         elif issubclass(cls, StockH0):
             measured = [0.0], [options["H0_mean"]], [options["H0_std"]]
             found.H0.append(Dataset.from_arrays(*measured, name=name))
@@ -56,9 +56,13 @@ def class_of(name: str, options: Any, kind: str) -> Any:
     """`object` for a user's own component, whose code a report has no need to import."""
     given = options or {}
     path = str(given.get("external") or given.get("class") or name)
-    if given.get("python_path") or not path.startswith(("cobaya_gengp.", "bao.", "sn.", "H0.")):
-        return object
-    return component_class(path, None, kind) or object
+    stock = ("bao.", "sn.", "H0.", "cobaya.likelihoods.")
+    # With `python_path`, a name like Cobaya's may be the user's own module.
+    if path.startswith("cobaya_gengp.") or (
+        path.startswith(stock) and not given.get("python_path")
+    ):
+        return component_class(path, None, kind) or object
+    return object
 
 
 def curve_components(run: StoredRun) -> dict[str, tuple[Any, dict[str, Any]]]:
@@ -67,6 +71,7 @@ def curve_components(run: StoredRun) -> dict[str, tuple[Any, dict[str, Any]]]:
         for kind in ("likelihood", "theory")
         for name, options in (run.info.get(kind) or {}).items()
         if issubclass(cls := class_of(name, options, kind), GP | GPBackground | Parametric)
+        and options.keys() != {"version"}  # all that 0.1.0 stored of an instance
     }
     if not found:
         raise InputError(

@@ -6,12 +6,18 @@ from inspect import getfullargspec
 from itertools import combinations, permutations
 from typing import Any
 
+from cobaya.likelihoods.base_classes.bao import BAO
+from cobaya.likelihoods.base_classes.sn import SN
+from cobaya.likelihoods.sn.pantheonplusshoes import PantheonPlusShoes
 from cobaya.model import as_requirement_list
 from cobaya.parameterization import expand_info_param
+from cobaya.theories.cosmo import BoltzmannBase
 from cobaya.tools import get_external_function
 
 from cobaya_gengp.datasets import Dataset, check_independent
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.probes import probe_of
+from cobaya_gengp.probes.bao import SOUND_HORIZON
 from cobaya_gengp.runs.entries import (
     DISTANCE_PRODUCTS,
     component_class,
@@ -39,6 +45,7 @@ def check_run(info: Mapping[str, Any]) -> None:
         next(_repeated_data(entries, info.get("params") or {}), None),
         next(_name_clashes(entries), None),
         next(_unpaired_curves(entries), None),
+        next(_free_scale(entries, info), None),
     ]
     if any(problems):
         raise InputError(". Also, ".join(filter(None, problems)))
@@ -69,6 +76,17 @@ def check_requirements(model: Any) -> None:
                     f"{component.get_name()} needs `{name}`, which nothing in this run provides; "
                     + remedy
                 )
+
+
+def takes_computed_rdrag(info: Mapping[str, Any]) -> bool:
+    """Whether the input has a Boltzmann code, and BAO data that need its sound horizon."""
+    entries = list(_entries(info))
+    return any(issubclass(entry.cls, BoltzmannBase) for entry in entries) and any(
+        issubclass(entry.cls, BAO)
+        or any(SOUND_HORIZON in probe_of(data).parameters for data in _named_data(entry))
+        for entry in entries
+        if entry.prefix is None
+    )
 
 
 def _remedy(name: str, options: Any) -> str | None:
@@ -125,6 +143,24 @@ def _unpaired_curves(entries: list[_Entry]) -> Iterator[str]:
         yield "cobaya_gengp.GPPrior only goes with the theory cobaya_gengp.GPBackground"
     if priors > 1:
         yield "the curve's prior may be counted only once"
+
+
+def _free_scale(entries: list[_Entry], info: Mapping[str, Any]) -> Iterator[str]:
+    likelihoods = [entry for entry in entries if entry.kind == "likelihood"]
+    data = [entry for entry in likelihoods if not getattr(entry.cls, "_is_curve_prior", False)]
+    has_functions = len(likelihoods) < len(info.get("likelihood") or ())
+    is_drawn = any(getattr(entry.cls, "_draws_curve", False) for entry in entries)
+    if is_drawn and data and not has_functions and all(map(_is_scale_free, data)):
+        yield (
+            "supernovae alone leave the scale of H free, so the chain would never converge; "
+            "add an H0 likelihood, which leaves E(z) as it is, or use cobaya_gengp.GP"
+        )
+
+
+def _is_scale_free(entry: _Entry) -> bool:
+    if not issubclass(entry.cls, SN) or issubclass(entry.cls, PantheonPlusShoes):
+        return False
+    return not full_options(entry.cls, entry.given).get("use_abs_mag")
 
 
 def _is_cosmology(entry: _Entry) -> bool:

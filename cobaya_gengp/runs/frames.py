@@ -63,9 +63,9 @@ def current_run() -> dict[str, Any]:
     return _local("cobaya.run", "run", "info") or {}
 
 
-def is_filling_in_run() -> bool:
-    """Whether `cobaya.run` is at its first pass over the input, before it touches any file."""
-    return _local("cobaya.run", "run", "updated_info") is None
+def filled_in_run() -> dict[str, Any]:
+    """The options that `cobaya.run` will store; empty before it has touched any file."""
+    return _local("cobaya.run", "run", "updated_info") or {}
 
 
 def post_prefix() -> str | None:
@@ -76,6 +76,11 @@ def post_prefix() -> str | None:
     return f"{root}.post.{post['suffix']}" if root and post.get("suffix") else None
 
 
-def stored_likelihoods() -> dict[str, Any]:
-    """The likelihood block of the run that `post` is reweighting; empty outside `post`."""
-    return (_local("cobaya.post", "post", "info_in") or {}).get("likelihood") or {}
+def post_parent() -> dict[str, Any]:
+    """The stored input of the run that `post` is reweighting; empty outside `post`."""
+    return _local("cobaya.post", "post", "info_in") or {}
+
+
+def removed_theories() -> list[str]:
+    """The theories that the `post` under way removes."""
+    return str_to_list((_local("cobaya.post", "post", "remove") or {}).get("theory")) or []

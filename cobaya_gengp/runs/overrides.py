@@ -9,6 +9,19 @@ from cobaya.tools import get_scipy_1d_pdf
 from cobaya_gengp.errors import InputError
 
 
+def move_to_run(options: dict[str, Any], run: dict[str, Any]) -> None:
+    """Moves `params` and `prior` from under a component, where they would replace all its own."""
+    for block in ("params", "prior"):
+        own, top = options.pop(block, None) or {}, run.get(block) or {}
+        if not isinstance(own, Mapping):
+            raise InputError(f"`{block}` must give its entries by name, not as {own!r}")
+        for name in own.keys() & top.keys():
+            if own[name] != top[name]:
+                raise InputError(f"`{name}` is in two `{block}` blocks; keep the top-level one")
+        if own:
+            run[block] = {**own, **top}
+
+
 def check_overrides(
     defaults: Mapping[str, Any], given: Mapping[str, Any], options: Mapping[str, Any]
 ) -> None:

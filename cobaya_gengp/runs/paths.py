@@ -24,6 +24,12 @@ def run_file(prefix: Prefix, suffix: str) -> Path:
     return Path(folder, f"{name}.{suffix}" if name else suffix)
 
 
+def evidence_files(prefix: Prefix) -> list[Path]:
+    """Where ln Z may be: PolyChord keeps the dot after a bare `FOLDER/`."""
+    folder, name = split_prefix(os.fspath(prefix))
+    return [run_file(prefix, EVIDENCE), Path(folder, f"{name}.{EVIDENCE}")]
+
+
 def chain_files(prefix: Prefix) -> dict[int, Path]:
     """The files PREFIX.N.txt, by N."""
     folder, name = split_prefix(os.fspath(prefix))

@@ -13,9 +13,11 @@ from cobaya_gengp.runs.chain_repair import (
     repair_chains,
     repair_mcmc_state,
 )
+from cobaya_gengp.runs.entries import is_ours
+from cobaya_gengp.runs.live_files import LiveFiles
 from cobaya_gengp.runs.paths import (
-    EVIDENCE,
     chain_files,
+    evidence_files,
     prefix_of,
     run_file,
     sample_files,
@@ -24,6 +26,7 @@ from cobaya_gengp.runs.stored_options import (
     back_up_options,
     backup_of,
     drop_damaged_pickle,
+    read_options,
     restore_options,
     whole_options,
 )
@@ -31,20 +34,34 @@ from cobaya_gengp.runs.stored_tables import store_table
 from cobaya_gengp.runs.upgrade import upgraded_run
 
 
-def protect_run(datasets: Sequence[Dataset]) -> None:
+def resumed_run() -> dict[str, Any]:
+    """The stored options of the run that is being resumed; empty at other times."""
+    output = frames.current_output()
+    if output is None or not frames.current_run().get("resume") or output.force:
+        return {}
+    prefix = prefix_of(output)
+    return read_options(prefix, "updated.yaml") if sample_files(prefix) else {}
+
+
+def protect_run(datasets: Sequence[Dataset], is_instance: bool = False) -> None:
     """Prepare the output of the run, if any, that is filling in a component's defaults.
 
     Cobaya then holds the run's lock and has not yet read or written its files. Only the first rank
-    acts; the others wait for it at Cobaya's next step.
+    acts; the others wait for it at Cobaya's next step. An instance is never asked for its defaults,
+    so it calls later, when the model is built.
     """
     prefix = None
     if mpi.is_main_process():
         output = frames.current_output()
         if output is None:
             prefix = frames.post_prefix()
-        elif frames.is_filling_in_run():
+        elif is_instance or not frames.filled_in_run():
             prefix = prefix_of(output)
-            _prepare(output, datasets)
+            if is_instance and not output.force and sample_files(prefix):
+                # Cobaya has by now replaced the options, though not their backup.
+                earlier = whole_options(backup_of(Path(output.file_updated)))
+                _check_same_data(prefix, earlier or {}, datasets if earlier else ())
+            _prepare(output, () if is_instance else datasets)
     if prefix:
         for data in datasets:
             store_table(prefix, data)
@@ -52,12 +69,11 @@ def protect_run(datasets: Sequence[Dataset]) -> None:
 
 def _prepare(output: Any, datasets: Sequence[Dataset]) -> None:
     prefix, options_file = prefix_of(output), Path(output.file_updated)
-    if options_file != run_file(prefix, "updated.yaml"):
-        return  # the minimiser keeps files of its own, and never resumes
+    is_sampling = options_file == run_file(prefix, "updated.yaml")
     first_call = "check_and_dump_info" not in vars(output)
     if first_call:
-        _watch_options(output)
-    if output.force:
+        _watch_options(output, is_sampling)
+    if output.force or not is_sampling:  # the minimiser keeps files of its own, and never resumes
         return
     if first_call:
         _restore(output)
@@ -66,25 +82,37 @@ def _prepare(output: Any, datasets: Sequence[Dataset]) -> None:
         _check_same_data(prefix, options, datasets)
 
 
-def _watch_options(output: Any) -> None:
+def _watch_options(output: Any, is_sampling: bool) -> None:
     """Upgrade the options that Cobaya reads, and back them up each time it has written them."""
     prefix, options_file = prefix_of(output), Path(output.file_updated)
     dump, read = output.check_and_dump_info, output.get_updated_info
     # Cobaya would delete these after writing the new options, and only the new sampler's: a kill
     # in between, or a change of sampler, would leave them under options that are not theirs.
-    products = [*sample_files(prefix), run_file(prefix, EVIDENCE), backup_of(options_file)]
-    replaced = products if output.force else []
+    products = [*sample_files(prefix), *evidence_files(prefix), backup_of(options_file)]
+    replaced = products if output.force and is_sampling else []
+    live = LiveFiles(output)
 
     def dump_and_back_up(*args: Any, **kwargs: Any) -> None:
         while replaced:
             replaced.pop().unlink(missing_ok=True)
         dump(*args, **kwargs)
-        back_up_options(options_file)
+        live.remember()
+        if is_sampling:
+            back_up_options(options_file)
 
     def read_and_upgrade(*args: Any, **kwargs: Any) -> Any:
-        return (stored := read(*args, **kwargs)) and upgraded_run(stored)
+        return (stored := read(*args, **kwargs)) and _comparable(upgraded_run(stored))
 
     output.check_and_dump_info, output.get_updated_info = dump_and_back_up, read_and_upgrade
+
+
+def _comparable(stored: dict[str, Any]) -> dict[str, Any]:
+    """Cobaya would take the `version` of a component given as a class for a changed option."""
+    for kind in ("likelihood", "theory"):
+        for options in (stored.get(kind) or {}).values():
+            if isinstance(cls := (options or {}).get("external"), type) and is_ours(cls):
+                options["version"] = None
+    return stored
 
 
 def _restore(output: Any) -> None:

@@ -12,6 +12,33 @@ import yaml
 from cobaya.input import load_info_dump
 
 from cobaya_gengp.files import write_whole
+from cobaya_gengp.runs.paths import Prefix, run_file
+from cobaya_gengp.runs.upgrade import upgraded_run
+
+
+class _OptionsLoader(yaml.SafeLoader):
+    """Reads a Python object as its name: a report neither has nor runs the user's code."""
+
+
+_OptionsLoader.add_multi_constructor(
+    "tag:yaml.org,2002:python/", lambda loader, tag, node: tag.partition(":")[2]
+)
+
+
+def read_options(prefix: Prefix, suffix: str) -> dict[str, Any]:
+    """One of Cobaya's YAML files; empty if it is missing, or a kill has cut it short."""
+    path = run_file(prefix, suffix)
+    if suffix == "updated.yaml" and backup_of(path).is_file() and not whole_options(path):
+        path = backup_of(path)
+    return read_yaml(path)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        found = yaml.load(path.read_bytes(), _OptionsLoader) if path.is_file() else None
+    except yaml.YAMLError:
+        return {}
+    return upgraded_run(found) if isinstance(found, dict) else {}
 
 
 def whole_options(path: Path) -> dict[str, Any] | None:
