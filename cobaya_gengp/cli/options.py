@@ -10,7 +10,16 @@ from typing import Any
 from cobaya_gengp.errors import InputError
 
 _MOST_DRAWS = 10_000
-_FILE_KEYS = ("cov", "columns", "kind", "correlation", "add_errors", "asymmetric")
+_FILE_KEYS = (
+    "cov",
+    "columns",
+    "kind",
+    "correlation",
+    "add_errors",
+    "inverse",
+    "asymmetric",
+    "quantities",
+)
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +53,10 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether the squared errors add to the matrix's diagonal",
     )
+    group.add_argument(
+        "--inverse", action=argparse.BooleanOptionalAction, help="whether the matrix is an inverse"
+    )
+    group.add_argument("--quantities", metavar="NAMES", help="the BAO rows of your table to keep")
     group.add_argument(
         "--asymmetric", metavar="RULE", help="mean or larger: the error to use where there are two"
     )
@@ -105,6 +118,7 @@ def add_output(parser: argparse.ArgumentParser, default_folder: str = "write no 
 def data_spec(args: argparse.Namespace) -> list[dict[str, Any]]:
     """The argument of `load_data`. Cuts apply to all the data, the other options to tables."""
     from cobaya_gengp.datasets import BUILTIN
+    from cobaya_gengp.datasets.checks import MATRIX_FLAGS
 
     names = args.data or ["cc32"]
     entries: list[dict[str, Any]] = [{"name" if n in BUILTIN else "path": n} for n in names]
@@ -124,8 +138,8 @@ def data_spec(args: argparse.Namespace) -> list[dict[str, Any]]:
         if matrix != "none":
             table["cov"] = matrix
         elif args.cov:  # these describe the other tables' matrices
-            table.pop("correlation", None)
-            table.pop("add_errors", None)
+            for key in MATRIX_FLAGS:
+                table.pop(key, None)
     cuts = {key: value for key in ("z_min", "z_max") if (value := getattr(args, key)) is not None}
     return [entry | cuts for entry in entries]
 
@@ -150,10 +164,13 @@ def with_flags(message: str) -> str:
     """The reader advises in YAML, as in `add_errors: true`; this advises in options."""
 
     def flag(match: re.Match[str]) -> str:
-        name = match[1].replace("_", "-")
-        return {"true": f"--{name}", "false": f"--no-{name}"}.get(match[2], f"--{name} {match[2]}")
+        name, value = match[1].replace("_", "-"), (match[2] or "").strip("[]{}")
+        value = value.replace(", ", ",").replace(": ", "=")
+        return {"true": f"--{name}", "false": f"--no-{name}"}.get(
+            value, f"--{name} {value}".strip()
+        )
 
-    return re.sub(rf"`({'|'.join(_FILE_KEYS)}): (\w+)`", flag, message)
+    return re.sub(rf"`({'|'.join(_FILE_KEYS)}|z_min)(?:: ([^`]+))?`", flag, message)
 
 
 def number(text: str) -> float:

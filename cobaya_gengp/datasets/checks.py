@@ -16,6 +16,8 @@ ROW_LABELS = {
     "xy": ("y",),
 }
 MAX_ROWS = 10_000
+# The keys that say what a matrix is.
+MATRIX_FLAGS = ("correlation", "add_errors", "inverse")
 
 # Names a cell for a message, from its row index and its column's role.
 Place = Callable[[int, str], str]

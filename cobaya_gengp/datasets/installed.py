@@ -13,7 +13,7 @@ from .checks import CALIBRATOR
 from .dataset import Dataset
 from .matrices import Covariance, inverted, symmetrise, unpacked
 
-_LOWEST_REDSHIFT = 0.01  # Below it, peculiar velocities swamp the expansion.
+LOWEST_REDSHIFT = 0.01  # Below it, peculiar velocities swamp the expansion.
 _named_paths: list[str] = []
 
 
@@ -112,7 +112,7 @@ def _read(sample: Sample, table: Path, matrix: Path) -> Dataset:
             f"the files of {sample.name} in {table.parent} are damaged ({error}); run "
             f"`cobaya-install {sample.likelihood} --force -p {table.parents[3]}`"
         ) from None
-    kept: Array = np.flatnonzero((z > _LOWEST_REDSHIFT) | is_calibrator)
+    kept: Array = np.flatnonzero((z > LOWEST_REDSHIFT) | is_calibrator)
     quantities = np.where(is_calibrator, CALIBRATOR, "mu")[kept].tolist()
     data = Dataset.from_arrays(
         z[kept], values[kept], None, cov.take(kept), "sn", sample.name, quantities, z_helio[kept]
@@ -123,5 +123,5 @@ def _read(sample: Sample, table: Path, matrix: Path) -> Dataset:
 def _covariance(path: Path, rows: int) -> Covariance:
     if path.suffix == ".npz":
         with np.load(path) as packed:
-            return inverted(unpacked(packed["cov"], rows), path.name)
+            return inverted(symmetrise(unpacked(packed), rows, path.name), path.name)
     return Covariance(symmetrise(np.loadtxt(path)[1:].reshape(rows, rows), rows, path.name))

@@ -1,6 +1,7 @@
 """Covariance matrices, which may fill most of the memory: few copies, and one factorisation."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,8 +68,11 @@ def symmetrise(matrix: Array, rows: int, name: str) -> Array:
     return matrix
 
 
-def unpacked(triangle: Array, rows: int) -> Array:
-    """A symmetric matrix from its upper triangle, row by row."""
+def unpacked(packed: Mapping[str, Array]) -> Array:
+    """The matrix in Cobaya's .npz, which holds its size and its upper triangle, row by row."""
+    rows, triangle = int(packed["nsn"].item()), packed["cov"]
+    if triangle.shape != (rows * (rows + 1) // 2,):
+        raise ValueError(f"`cov` is not the triangle of {rows} rows")
     matrix = np.empty((rows, rows))
     for i, row in enumerate(np.split(triangle, np.cumsum(np.arange(rows, 1, -1)))):
         matrix[i, i:] = matrix[i:, i] = row

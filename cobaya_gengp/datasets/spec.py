@@ -9,12 +9,13 @@ import numpy as np
 
 from ..errors import InputError, unknown
 from .builtin import BUILTIN, desi_dr2_hubble
-from .checks import CALIBRATOR
+from .checks import CALIBRATOR, MATRIX_FLAGS
 from .dataset import Dataset
 from .independence import check_independent
+from .reader import read_dataset
 
 _CUT_KEYS = ("z_min", "z_max", "quantities")
-_FILE_KEYS = ("kind", "columns", "correlation", "add_errors", "asymmetric")
+_FILE_KEYS = ("kind", "columns", *MATRIX_FLAGS, "asymmetric")
 
 
 def load_data(spec: Any) -> tuple[Dataset, ...]:
@@ -51,8 +52,10 @@ def _load(entry: Any) -> Dataset:
     options = {key: value for key, value in entry.items() if value is not None}
     if built_in_name(options.get("path")):
         options["name"] = options.pop("path")
-    data = _from_file(options) if "path" in options else _built_in(options)
-    return _cut(data, options).factorised()
+    if not isinstance(wanted := options.get("quantities", []), list | tuple):
+        options["quantities"] = [name.strip() for name in str(wanted).split(",")]
+    load = _from_file if "path" in options else _built_in
+    return _cut(load(options), options).factorised()
 
 
 def _built_in(options: dict[str, Any]) -> Dataset:
@@ -70,14 +73,11 @@ def _from_file(options: dict[str, Any]) -> Dataset:
     path = _existing(options["path"], f"built-in data set ({', '.join(BUILTIN)}) or file")
     _check_keys(options, path.name, ("path", "cov", *_FILE_KEYS, *_CUT_KEYS))
     cov = _existing(options["cov"], "matrix file") if "cov" in options else None
-    for key in ("correlation", "add_errors"):
+    for key in MATRIX_FLAGS:
         if not isinstance(options.get(key, False), bool):
             raise InputError(f"data key `{key}` must be true or false, not {options[key]!r}")
-
-    from .reader import read_dataset
-
     try:
-        return read_dataset(path, cov, **{k: options[k] for k in _FILE_KEYS if k in options})
+        return read_dataset(path, cov, options)
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
@@ -99,8 +99,7 @@ def _cut(data: Dataset, options: dict[str, Any]) -> Dataset:
         keep &= data.z <= _number(options, "z_max")
     keep |= keep.any() & np.equal(data.quantities, CALIBRATOR)  # Their redshifts play no part.
     if "quantities" in options:
-        wanted = options["quantities"]
-        wanted = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
+        wanted = list(options["quantities"])
         for quantity in wanted:
             if quantity not in data.quantities:
                 raise unknown(f"{data.name} quantity", quantity, sorted(set(data.quantities)))

@@ -1,4 +1,4 @@
-"""Users' own tables and matrices. Imported only when a file is named, for it needs pandas."""
+"""Users' own tables and matrices."""
 
 from .measurements import read_dataset
 

@@ -1,95 +1,83 @@
 """The covariance of a table, from its error columns and its matrix."""
 
-from pathlib import Path
-
 import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError, unknown
 from .. import checks
-from .matrix import read_matrix
+from ..matrices import Covariance, inverted
 
 _ASYMMETRIC_RULES = ("mean", "larger")
+_LOOKS_UNIT = "and this looks like a correlation matrix (if not, `correlation: false`)"
+LOOKS_INVERSE = "so this looks like an inverse; if so, set `inverse: true`, else `inverse: false`"
 
 
 def total_errors(
     numbers: dict[str, Array], asymmetric: str | None, name: str, place: checks.Place
 ) -> Array | None:
     """One error for each row, from whichever error columns there are."""
-    if asymmetric is not None and asymmetric not in _ASYMMETRIC_RULES:
+    if asymmetric not in (None, *_ASYMMETRIC_RULES):
         raise unknown("`asymmetric` rule", asymmetric, _ASYMMETRIC_RULES)
     given = sorted(role for role in numbers if role.startswith("error"))
     for role in given:
-        column = numbers[role]
+        column = np.abs(numbers[role]) if role == "error_minus" else numbers[role]
         checks.require(np.isfinite(column), column, role, place, "a finite number is needed")
-        if role != "error_minus":
-            checks.require(column >= 0, column, role, place, "an error must be positive")
+        is_positive = column > 0 if role in ("error_plus", "error_minus") else column >= 0
+        checks.require(is_positive, column, role, place, "an error must be positive")
     if given in ([], ["error"]):
         return numbers.get("error")
     if given == ["error_stat", "error_sys"]:
         return np.hypot(numbers["error_stat"], numbers["error_sys"])
     if given != ["error_minus", "error_plus"]:
         raise InputError(
-            f"{name}: it has {' and '.join(given)}; with `columns` in YAML or `--columns`, give "
-            "the role error, or error_stat and error_sys, or error_plus and error_minus"
+            f"{name}: it has {' and '.join(given)}; with `columns`, give the role error, or "
+            "error_stat and error_sys, or error_plus and error_minus"
         )
+    plus, minus = numbers["error_plus"], np.abs(numbers["error_minus"])
+    if np.all((minus < numbers["value"]) & (numbers["value"] < plus)):
+        raise InputError(f"{name}: the asymmetric errors look like the ends of intervals")
     if asymmetric is None:
         raise InputError(
             f"{name}: the errors are asymmetric, but the likelihood is Gaussian; "
             "set `asymmetric: mean` or `asymmetric: larger` to say which to use"
         )
-    plus, minus = numbers["error_plus"], np.abs(numbers["error_minus"])
-    if np.all((minus < numbers["value"]) & (numbers["value"] < plus)):
-        raise InputError(f"{name}: the asymmetric errors look like the ends of intervals")
-    for role, side in (("error_plus", plus), ("error_minus", minus)):
-        checks.require(side > 0, side, role, place, "an error must be positive")
     return (plus + minus) / 2 if asymmetric == "mean" else np.maximum(plus, minus)
 
 
 def with_matrix(
-    path: Path,
-    rows: int,
-    errors: Array | None,
-    place: checks.Place,
-    *,
-    correlation: bool | None,
-    add_errors: bool | None,
-) -> Array:
-    """The covariance that a matrix file and the error column mean together."""
-    matrix = read_matrix(path, rows)
-    unit_diagonal = np.allclose(np.diag(matrix), 1, rtol=0, atol=1e-3)
-    if errors is None and (correlation or add_errors):
-        key = "correlation" if correlation else "add_errors"
-        raise InputError(f"{path.name}: `{key}: true` needs a column of errors in the table")
-    if correlation:
-        if add_errors or not unit_diagonal:
-            raise InputError(
-                f"{path.name}: `correlation: true` needs ones on the diagonal and no `add_errors`"
-            )
-        assert errors is not None
+    matrix: Array, name: str, errors: Array | None, place: checks.Place, flags: dict[str, bool]
+) -> Covariance:
+    """What a matrix, which is overwritten, means beside the error column."""
+    declared = [key for key, flag in flags.items() if flag]
+    if len(declared) > 1:
+        raise InputError(f"{name}: the matrix cannot be read with both {' and '.join(declared)}")
+    if declared == ["inverse"]:
+        return inverted(matrix, name)
+    diagonal = matrix.diagonal().copy()
+    is_unit = np.allclose(diagonal, 1, rtol=0, atol=1e-3)
+    looks_unit = is_unit and "correlation" not in flags
+    if errors is None or not errors.any():  # Cobaya's Union3 table has a column of zeros.
+        if looks_unit:
+            raise InputError(f"{name}: there is no column of errors, {_LOOKS_UNIT} that needs one")
+        if declared and (errors is None or "correlation" in declared):
+            raise InputError(f"{name}: `{declared[0]}: true` needs a column of errors")
+    elif declared == ["correlation"]:
+        if not is_unit:
+            raise InputError(f"{name}: a correlation matrix needs ones on the diagonal")
         checks.check_column(errors, "error", "", place)
-        matrix = matrix * np.outer(errors, errors)
-    elif errors is None or not errors.any():  # Cobaya's Union3 table has a column of zeros.
-        if unit_diagonal and correlation is None:
+        matrix *= np.outer(errors, errors)
+    elif (row := checks.disagreeing_row(matrix, errors)) is not None:
+        at = f"{diagonal[row]:g} against {errors[row]:g}^2 in {place(row, 'error')}"
+        problem = f"{name}: the diagonal disagrees with the errors ({at})"
+        if looks_unit:
+            raise InputError(f"{problem}, {_LOOKS_UNIT}; if so, set `correlation: true`")
+        if "inverse" not in flags and np.median(abs(diagonal * errors**2 - 1)) < 0.5:
+            raise InputError(f"{problem}, but is near one over their squares, {LOOKS_INVERSE}")
+        if "add_errors" not in flags:
             raise InputError(
-                f"{path.name}: this looks like a correlation matrix, which needs a column of "
-                "errors; if it is the covariance, set `correlation: false`"
+                f"{problem}; set `add_errors: true` if the matrix holds only systematics, or "
+                "`add_errors: false` if it is the whole covariance"
             )
-    elif add_errors:
-        if unit_diagonal and correlation is None:
-            raise InputError(
-                f"{path.name}: this looks like a correlation matrix, not a term to add"
-            )
-        matrix = matrix + np.diag(errors**2)
-    elif add_errors is None and (row := checks.disagreeing_row(matrix, errors)) is not None:
-        advice = (
-            "this looks like a correlation matrix: if so, set `correlation: true`"
-            if unit_diagonal
-            else "set `add_errors: true` if the matrix holds only systematics, so that the squared "
-            "errors add to it, or `add_errors: false` if it is the whole covariance"
-        )
-        raise InputError(
-            f"{path.name}: the diagonal disagrees with the error column ({matrix[row, row]:g} "
-            f"against {errors[row]:g}^2 in {place(row, 'error')}); {advice}"
-        )
-    return matrix
+    if flags.get("add_errors") and errors is not None:
+        np.fill_diagonal(matrix, diagonal + errors**2)
+    return Covariance(matrix)

@@ -14,9 +14,14 @@ _SUMMARY = re.compile(r"(grand |sub)?total:?|sum:?|mean:?|average:?", re.I)
 
 
 def header_and_rows(
-    records: list[Record], lines: list[str], separator: str, wanted: Collection[str], name: str
+    records: list[Record],
+    lines: list[str],
+    separator: str,
+    columns: list[str] | dict[str, str],
+    name: str,
 ) -> tuple[list[str] | None, list[Record]]:
-    """`wanted` holds the user's own column names, which mark a header as the usual ones do."""
+    """The user's own names mark a header, and roles by position outrank a comment."""
+    wanted = [name.lower() for name in columns.values()] if isinstance(columns, dict) else []
     start = _first_row(records, wanted)
     rows = [record for record in records[start:] if any(map(starts_as_number, record.cells))]
     if not rows:
@@ -26,6 +31,7 @@ def header_and_rows(
     header = _plain_header(records[:start], lines, separator, width, wanted)
     if header is None:
         header = _comment_header(lines[: rows[0].line - 1], width, wanted)
+        header = None if isinstance(columns, list) and len(header or ()) != width else header
     if header is None and start and len(records[start - 1].cells) >= width:
         above = records[start - 1].cells
         header = above if sum(map(bool, above)) > 1 else None
@@ -96,7 +102,7 @@ def _plain_header(
         for _, units in above[index + 1 :]:
             if len(units) == len(header):
                 header = [
-                    f"{column} [{unit}]" if "%" in unit else column
+                    f"{column} [{unit}]" if re.search("%|mmag|yr|pc", unit) else column
                     for column, unit in zip(header, units, strict=True)
                 ]
         return header

@@ -11,200 +11,126 @@ from ...errors import InputError
 from .. import checks
 from ..dataset import Dataset
 from ..matrices import Covariance
-from . import names, numerals
+from . import bao, evidence, names, numerals
 from .covariance import total_errors, with_matrix
-from .roles import Columns, assign_roles, how_to_name, parse_columns
-from .table import Table, read_table
+from .matrix import read_matrix
+from .roles import assign_roles, cannot_tell, error_roles, parse_columns
+from .table import Columns, Table, read_table
 
 _KIND_OF_ROLE = {"H": "hubble", "mu": "sn", "y": "xy"}
-_HIGHEST_REDSHIFT = 20
+_EMPTY = "the cell is empty"
 
 
-def read_dataset(
-    path: Path,
-    cov: Path | None = None,
-    *,
-    kind: str | None = None,
-    columns: Any = None,
-    correlation: bool | None = None,
-    add_errors: bool | None = None,
-    asymmetric: str | None = None,
-) -> Dataset:
-    """The arguments are the keys of a `data` entry, described in docs/your-own-data.md."""
-    named: Columns = {} if columns is None else parse_columns(columns)
-    table = read_table(path, [n.lower() for n in named.values()] if isinstance(named, dict) else [])
+def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Dataset:
+    """`options` are the keys of a `data` entry, described in docs/your-own-data.md."""
+    flags = {key: options[key] for key in checks.MATRIX_FLAGS if key in options}
+    if cov is None and any(flags.values()):
+        raise InputError(f"{path.name}: {', '.join(checks.MATRIX_FLAGS)} need a matrix in `cov`")
+    named, wanted = parse_columns(options.get("columns", {})), options.get("quantities", ())
+    table, named = _in_rows(read_table(path, named), named, cov is not None)
     roles = assign_roles(table, named)
-    value_role = next(role for role in names.VALUE_ROLES if role in roles)
-    roles["value"] = roles.pop(value_role)
-    stated_kind = _stated_kind(table, roles, value_role, kind)
+    stated_kind = _stated_kind(table, roles, options.get("kind"))
     kind = stated_kind or "hubble"
-    if kind != "sn":
+    if kind == "sn":
+        evidence.check_supernovae(table, roles, named, "z_min" in options)
+    else:
         roles.pop("z_helio", None)
-    elif not named:
-        _check_standardised(table, roles["value"])
+    matrix, is_packed = (None, False) if cov is None else read_matrix(cov, len(table.rows))
+    flags = {"inverse": True} | flags if is_packed else flags
+    if not (isinstance(named, list) or flags.get("inverse")):  # An inverse is the whole error.
+        roles |= error_roles(table, roles)
 
     def place(row: int, role: str) -> str:
         first_error = next((roles[r] for r in names.ERROR_ROLES if r in roles), roles["value"])
         return table.place(row, roles.get(role, first_error))
 
     numbers = _numbers(table, roles)
+    scale = np.full(len(table.rows), table.convert(numbers, roles, kind))
     for role in ("z", "z_helio", "value"):
-        if role in numbers:
-            checks.check_column(numbers[role], role, kind, place)
-    z, values = numbers["z"], numbers["value"]
-    if asymmetric is None and "error_plus" in named:
-        asymmetric = "mean"
-    errors = total_errors(numbers, asymmetric, table.name, place)
+        checks.check_column(numbers.get(role, numbers["z"]), role, kind, place)
+    z, values, labels, kept = numbers["z"], numbers["value"], None, np.arange(len(scale))
+    if kind == "bao":
+        written = table.column(roles["quantity"])
+        quantities, scale, kept = bao.labelled(written, z, values, wanted, bool(cov), place)
+        labels = quantities[kept].tolist()
+    values = values * scale
+    if stated_kind is None:
+        evidence.check_is_hubble(table, roles, z, values)
+    if kind != "xy":
+        evidence.check_values(z, values, kind, "H" in named or "kind" in options, place)
 
-    if cov is not None:
-        matrix = with_matrix(
-            cov, len(z), errors, place, correlation=correlation, add_errors=add_errors
-        )
-    elif correlation or add_errors:
-        raise InputError(f"{table.name}: `correlation` and `add_errors` need a matrix in `cov`")
+    asymmetric = options.get("asymmetric", "mean" if "error_plus" in named else None)
+    errors = total_errors(numbers, asymmetric, table.name, place)
+    if cov is not None and matrix is not None:
+        covariance = with_matrix(matrix, cov.name, errors, place, flags)
+        if np.any(scale != 1):
+            covariance.matrix[:] *= np.outer(scale, scale)
+        if "inverse" not in flags and (errors is None or not errors.any() or "add_errors" in flags):
+            evidence.check_not_inverse(covariance.matrix, values, kind, cov.name)
     elif errors is None:
-        raise InputError(
-            f"{table.name}: no errors were given; add a column of them, give its role as in "
-            f"{how_to_name('z,H,error')}, or give a covariance with `cov` or `--cov`"
-        )
+        raise cannot_tell(table, "no errors were given, in a column or as a matrix in `cov`")
     else:
         checks.check_column(errors, "error", kind, place)
-        matrix = np.diag(errors**2)
-
-    quantities = None
-    if kind == "bao":
-        quantities, scale = _bao_quantities(table.column(roles["quantity"]), z, place)
-        values, matrix = values * scale, matrix * np.outer(scale, scale)
-    if kind != "xy":
-        _check_plausible(z, values, np.sqrt(np.diag(matrix)), stated_kind, table.name, place)
-    if kind in ("hubble", "bao") and cov is None:
-        _check_distinct(np.column_stack([z, values, np.diag(matrix)]), place)
-    data = Dataset.from_arrays(
-        z, values, None, Covariance(matrix), kind, table.name, quantities, numbers.get("z_helio")
-    )
+        if kind in ("hubble", "bao"):
+            _check_distinct(np.column_stack([z, values, errors]), place)
+        covariance = Covariance(np.diag((errors * scale) ** 2))
+    if len(kept) < len(z):
+        z, values, covariance = z[kept], values[kept], covariance.take(kept)
+    helio = numbers.get("z_helio")
+    data = Dataset.from_arrays(z, values, None, covariance, kind, table.name, labels, helio)
     if kind == "xy" and table.header:
         x, y = (table.header[roles[role]] for role in ("z", "value"))
         data = replace(data, axis_labels=(x or "x", y or "y"))
     return replace(data, files=(path,) if cov is None else (path, cov))
 
 
-def _stated_kind(table: Table, roles: dict[str, int], value_role: str, kind: Any) -> str | None:
-    """The kind that the user declares or the columns imply; None if nothing says."""
-    implied = _KIND_OF_ROLE.get(value_role)
-    if "quantity" in roles and implied in (None, "xy") and kind in (None, "bao"):
-        implied = "bao"
-    if kind is None:
-        return implied
-    checks.check_kind(kind)
-    if kind == "bao" and "quantity" not in roles:
-        raise InputError(
-            f"{table.name}: a BAO table needs a quantity column "
-            f"({', '.join(checks.ROW_LABELS['bao'])})"
-        )
-    if implied not in (None, "xy", kind) and kind != "xy":
-        raise InputError(
-            f"{table.name}: column {table.label(roles['value'])} holds {implied} data, "
-            f"but `kind` is {kind}"
-        )
-    return kind
+def _in_rows(table: Table, named: Columns, has_matrix: bool) -> tuple[Table, Columns]:
+    """With a row for each measurement."""
+    if isinstance(named, list) and len(named) > table.width:
+        raise cannot_tell(table, f"there are {len(named)} roles for {table.width} columns")
+    if isinstance(named, list) and set(named) & set(names.BAO_ROLES):
+        table, named = replace(table, header=named), {}  # Each may have an `error` of its own.
+    is_wide = not named and names.is_wide(table.header or [])
+    return bao.stacked(table, has_matrix) if is_wide else table, named
+
+
+def _stated_kind(table: Table, roles: dict[str, int], kind: Any) -> str | None:
+    """The kind that is declared or implied, if any. The role of the values becomes `value`."""
+    value_role = next(role for role in names.VALUE_ROLES if role in roles)
+    roles["value"] = roles.pop(value_role)
+    implied = "bao" if "quantity" in roles else _KIND_OF_ROLE.get(value_role)
+    checks.check_kind("hubble" if kind is None else kind)
+    if kind == "bao" != implied:
+        raise cannot_tell(table, "a BAO table needs a quantity column, or a quantity in its header")
+    if kind not in (None, "xy") and implied not in (None, "xy", kind):
+        raise cannot_tell(table, f"it holds {implied} data, but `kind` is {kind}")
+    return kind or implied
 
 
 def _numbers(table: Table, roles: dict[str, int]) -> dict[str, Array]:
     """The columns as floats, by role; errors written inside the value's cell become columns."""
     written: dict[str, list[str]] = {}
-    for role, index in roles.items():
-        if role == "quantity":
-            continue
-        column = []
-        for row, cell in enumerate(table.column(index)):
-            parts = numerals.parts(cell)
-            if parts is None or (role != "value" and len(parts) > 1):
-                problem = f"{cell!r} is not a number" if cell else "the cell is empty"
-                raise InputError(f"{table.place(row, index)}: {problem}")
-            column.append(parts)
+    for role in (role for role in roles if role != "quantity"):
+        column = [numerals.parts(cell) or {} for cell in table.column(roles[role])]
+        has_errors = role == "value" and any(len(parts) > 1 for parts in column)
+        for row, (cell, parts) in enumerate(zip(table.column(roles[role]), column, strict=True)):
+            if not parts or (len(parts) > 1) != has_errors:
+                problem = f"{cell!r} is not a number{' with an error' * has_errors}"
+                raise InputError(f"{table.place(row, roles[role])}: {problem if cell else _EMPTY}")
         written[role] = [parts["value"] for parts in column]
-        if any(len(parts) > 1 for parts in column):
-            if roles.keys() & set(names.ERROR_ROLES):
-                raise InputError(
-                    f"{table.name}: errors are both inside column {table.label(index)} and in a "
-                    "column of their own; keep one, or skip the other with `columns`"
-                )
-            written |= _errors_in_cells(column, table, index)
+        if has_errors and roles.keys() & set(names.ERROR_ROLES):
+            raise cannot_tell(table, "errors are both inside the values' cells and in a column")
+        if has_errors and all("error" in parts for parts in column):
+            written["error"] = [parts["error"] for parts in column]
+        elif has_errors:
+            for side in ("plus", "minus"):
+                written[f"error_{side}"] = [parts.get(side) or parts["error"] for parts in column]
     numerals.has_decimal_commas(" ".join(map(" ".join, written.values())), table.name)
-    return {
-        role: np.array([numerals.to_float(n) for n in column]) for role, column in written.items()
-    }
-
-
-def _errors_in_cells(
-    column: list[dict[str, str]], table: Table, index: int
-) -> dict[str, list[str]]:
-    for row, parts in enumerate(column):
-        if len(parts) == 1:
-            raise InputError(f"{table.place(row, index)}: unlike the others, it has no error")
-    if all("error" in parts for parts in column):
-        return {"error": [parts["error"] for parts in column]}
-    return {
-        f"error_{side}": [parts.get(side) or parts["error"] for parts in column]
-        for side in ("plus", "minus")
-    }
-
-
-def _bao_quantities(labels: list[str], z: Array, place: checks.Place) -> tuple[list[str], Array]:
-    """The quantities, and the factor on each row that turns D_A into D_M."""
-    quantities = [names.bao_quantity(label) or label for label in labels]
-    scale = np.where(np.array(quantities) == "DA_over_rs", 1 + z, 1)
-    quantities = ["DM_over_rs" if q == "DA_over_rs" else q for q in quantities]
-    checks.check_quantities(quantities, "bao", place)
-    return quantities, scale
-
-
-def _check_standardised(table: Table, value: int) -> None:
-    """Refuse raw light-curve fits, as in JLA's table: their mb is no distance indicator yet."""
-    header = [names.plain(name) for name in table.header or []]
-    if "x1" in header and header[value] == "mb":
-        stretches = filter(None, map(numerals.parts, table.column(header.index("x1"))))
-        if any(numerals.to_float(stretch["value"]) for stretch in stretches):
-            raise InputError(
-                f"{table.name}: x1 is not zero, so mb seems not to be corrected for stretch and "
-                "colour; if it is, say so with `columns: {mu: mb}`"
-            )
-
-
-def _check_plausible(
-    z: Array, values: Array, errors: Array, kind: str | None, name: str, place: checks.Place
-) -> None:
-    """Catch swapped columns, other units and other quantities, which all parse without fault."""
-    rule = f"a redshift must be below {_HIGHEST_REDSHIFT} (are the columns in another order?)"
-    checks.require(z < _HIGHEST_REDSHIFT, z, "z", place, rule)
-    typical = float(np.median(values))
-    if kind is None and typical < 50:
-        raise InputError(
-            f"{name}: values near {typical:.3g} do not look like H(z) in km/s/Mpc; for distance "
-            f"moduli use {how_to_name('z,mu,error')}, and likewise z,H,error or x,y,error"
-        )
-    if kind == "bao":
-        rule = "a distance over the sound horizon must lie between 0 and 200"
-        checks.require((values > 0) & (values < 200), values, "value", place, rule)
-    elif kind == "sn":
-        rule = "a magnitude or distance modulus must lie between 0 and 60"
-        checks.require((values > 0) & (values < 60), values, "value", place, rule)
-    else:
-        checks.require(values > 0, values, "value", place, "H must be positive")
-        if not 10 < typical < 1e4:
-            raise InputError(f"{name}: values near {typical:.3g} are not H(z) in km/s/Mpc")
-    if kind is None and np.all(errors > values):
-        raise InputError(
-            f"{name}: every error exceeds its value; give the columns' order, as in "
-            f"{how_to_name('z,error,H')}"
-        )
+    return {role: np.array(list(map(numerals.to_float, cells))) for role, cells in written.items()}
 
 
 def _check_distinct(rows: Array, place: checks.Place) -> None:
     first: dict[tuple[float, ...], int] = {}
     for row, numbers in enumerate(map(tuple, rows)):
         if first.setdefault(numbers, row) != row:
-            raise InputError(
-                f"{place(row, 'value')}: it repeats row {first[numbers] + 1} exactly, "
-                "so one measurement would count twice"
-            )
+            raise InputError(f"{place(row, 'value')}: it repeats row {first[numbers] + 1} exactly")

@@ -30,6 +30,7 @@ _SUFFIXES = {
 }
 VALUE_ROLES = ("H", "mu", "y", "value")
 ERROR_ROLES = tuple(_SUFFIXES)
+BAO_ROLES = ("DM_over_rs", "DH_over_rs", "DV_over_rs", "DA_over_rs", "F_AP")
 ROLES = (*_PATTERNS, *ERROR_ROLES)
 
 
@@ -46,7 +47,7 @@ def plain(name: str) -> str:
 def find(role: str, header: list[str]) -> list[int]:
     """The columns that have the best name for `role`."""
     for pattern in _PATTERNS[role]:
-        if found := _matching(pattern, header):
+        if found := matching(pattern, header):
             return found
     return []
 
@@ -57,17 +58,51 @@ def find_error(role: str, header: list[str], value_name: str) -> list[int]:
     for group in (_HUBBLE, "(?:mu|muobs|distmod|distancemodulus)", _MAGNITUDE):
         if re.fullmatch(group, plain(value_name)):
             value = group
+    if quantity := bao_quantity(value_name):
+        value = f"(?:{value}|{plain(quantity).removesuffix('overrs')}(?:(?:over)?r[sd])?)"
     suffix = _SUFFIXES[role]
     own = f"(?:{_PREFIX}(?:on|of|in)?{value}|{value}(?:{_ERROR}|e)){suffix}|{_ERROR}{suffix}{value}"
     bare = f"{_ERROR}{suffix}|{suffix}{_ERROR}"
     if role in ("error_stat", "error_sys"):
         bare += f"|{value}?{suffix}"
-    return _matching(f"{own}|{bare}", header)
+    return matching(f"{own}|{bare}", header)
+
+
+def possible_errors(header: list[str], value: int, has_error: bool) -> list[int]:
+    """The columns named as some error, but for those of other columns."""
+    plains, found = list(map(plain, header)), []
+    # With no error of its own, a magnitude may share that of a distance modulus.
+    twins = matching(f"mbcorr|{_MODULUS}", header) if not has_error else []
+    for index, name in enumerate(plains):
+        rest, count = re.subn("sigma(?!s?8)|err(?:ors?)?|uncert(?:ainty)?", "", name, count=1)
+        owners = [i for i, other in enumerate(plains) if other and rest.startswith(other)]
+        owner = max(owners, key=lambda i: len(plains[i]), default=value)
+        if count and index != value and owner in (value, *twins) and not rest.startswith("z"):
+            found.append(index)
+    return found
+
+
+def is_wide(header: list[str]) -> bool:
+    """Whether BAO quantities, and no other values, head its columns."""
+    return any(map(bao_quantity, header)) and not any(find(role, header) for role in VALUE_ROLES)
+
+
+def is_quantity(label: str) -> bool:
+    """Whether a cell names a quantity of galaxy surveys, one that we can fit or not."""
+    pattern = r"(?:bao)?(?:d[mhval]z?|hz?|r[sd]|rdrag|over|times|fid|mpc){2,}|fs(?:igma)?s?8|fap"
+    return bool(re.fullmatch(pattern, plain(label)))
+
+
+def are_plain(labels: list[str]) -> bool:
+    """Whether all rows are labelled as H, or all as distance moduli."""
+    return len(labels) in (len(matching(_HUBBLE, labels)), len(matching(_MODULUS, labels)))
 
 
 def known(name: str) -> bool:
-    return any(find(role, [name]) for role in _PATTERNS) or any(
-        find_error("error", [name], value) for value in ("H", "mu", "mb", "y")
+    return (
+        bool(bao_quantity(name))
+        or any(find(role, [name]) for role in _PATTERNS)
+        or any(find_error("error", [name], value) for value in ("H", "mu", "mb", "y"))
     )
 
 
@@ -77,9 +112,11 @@ def is_abscissa(name: str) -> bool:
 
 def bao_quantity(label: str) -> str | None:
     """Cobaya's spelling of a distance ratio such as `D_M/r_d`."""
+    if re.fullmatch("fap|dm(?:over)?dh", plain(label)):
+        return "F_AP"
     match = re.fullmatch(r"d([mhva])z?(?:over)?r(?:s|d|drag)", plain(label))
     return f"D{match[1].upper()}_over_rs" if match else None
 
 
-def _matching(pattern: str, header: list[str]) -> list[int]:
+def matching(pattern: str, header: list[str]) -> list[int]:
     return [index for index, name in enumerate(header) if re.fullmatch(pattern, plain(name))]

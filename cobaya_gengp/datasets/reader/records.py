@@ -1,11 +1,10 @@
 """Text files split into records of cells."""
 
-import io
+import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-
-import pandas as pd
 
 from ...errors import InputError
 from . import numerals
@@ -19,14 +18,14 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-def read_text(path: Path) -> str:
+def pieces_of(path: Path) -> Iterator[str]:
+    """A text file, some megabytes of whole lines at a time."""
     # Accents in another encoding cannot alter a number, so they need not stop the reading.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise InputError(
-            f"{path.name}: this is not UTF-8 text (UTF-16, or a workbook?); save it as CSV UTF-8"
-        )
-    return text
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        while text := file.read(2**22) + file.readline():
+            if "\0" in text:
+                raise InputError(f"{path.name}: this is not UTF-8 text; save it as CSV UTF-8")
+            yield text
 
 
 def separator_of(lines: list[str]) -> str:
@@ -53,26 +52,16 @@ def delimited(lines: list[str], separator: str, name: str) -> list[Record]:
     body = ["" if COMMENT.match(line) else re.sub(end_comment, "", line) for line in lines]
     if separator == " ":
         body = [" ".join(line.split()) for line in body]
-    try:
-        frame = pd.read_csv(
-            io.StringIO("\n".join(body)),
-            sep=separator,
-            names=range(sum(sorted(line.count(separator) for line in body)[-2:]) + 1),
-            dtype=object,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            engine="python",  # It alone tells an absent cell from an empty one.
-        )
-    except pd.errors.ParserError as error:
-        raise InputError(f"{name}: quotation marks do not pair up ({error})") from None
+    reader = csv.reader((f"{x}\n" for x in body), delimiter=separator, skipinitialspace=True)
     records, line = [], 1
-    for row in frame.to_numpy().tolist():
-        row = [cell for cell in row if isinstance(cell, str)]
-        continued = [part for cell in row for part in cell.split("\n")[1:]]
-        if any(numerals.count_numbers(part.split(separator)) > 1 for part in continued):
-            raise InputError(f"{name}, line {line}: a quotation mark swallows the next row")
-        if any(cell.strip() for cell in row):
-            records.append(Record(line, [cell.strip() for cell in row]))
-        line += 1 + len(continued)
+    try:
+        for row in reader:
+            continued = [part for cell in row for part in cell.split("\n")[1:]]
+            if any(numerals.count_numbers(part.split(separator)) > 1 for part in continued):
+                raise csv.Error("a quotation mark swallows the next row")
+            if any(cell.strip() for cell in row):
+                records.append(Record(line, [cell.strip() for cell in row]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: {error}") from None
     return records

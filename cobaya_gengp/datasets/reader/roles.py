@@ -6,137 +6,118 @@ from typing import Any
 from ...errors import InputError, unknown
 from . import names
 from .numerals import parts
-from .table import Table
+from .table import Columns, Table
 
-Columns = list[str | None] | dict[str, str]
-
-_SKIP = ("skip", "-", "_", "")
+_CHOICES = (*names.ROLES, *names.BAO_ROLES, "skip")
 
 
-def how_to_name(roles: str) -> str:
-    return f"`columns: [{roles.replace(',', ', ')}]` in YAML, or `--columns {roles}`"
+def cannot_tell(table: Table, problem: str) -> InputError:
+    """Shows what was seen, and advises no role."""
+    seen = ", ".join(map(repr, (table.header or table.rows[0])[:12]))
+    return InputError(
+        f"{table.name}: {problem}. It {'has the columns' if table.header else 'begins'} {seen}; "
+        f"list each column's role in `columns`, from: {' '.join(_CHOICES)}"
+    )
 
 
 def parse_columns(option: Any) -> Columns:
     """The `columns` option as roles by position, or as a header name for each role."""
-    if isinstance(option, str):
-        option = option.split(",")
-    if isinstance(option, list | tuple) and any("=" in str(item) for item in option):
-        named = {role.strip(): name for role, _, name in (str(x).partition("=") for x in option)}
-        if len(named) < len(option) or not all(map(str.strip, named.values())):
-            raise InputError("`columns` must look like z,H,error or z=zhd,error=total")
-        option = named
-    if isinstance(option, Mapping):
-        return {_role(role): str(name).strip() for role, name in option.items()}
-    if not isinstance(option, list | tuple):
-        raise InputError(f"`columns` must be a list of roles or a mapping, not {option!r}")
-    return [None if item is None or str(item).strip() in _SKIP else _role(item) for item in option]
+    option = option.split(",") if isinstance(option, str) else option
+    if isinstance(option, list | tuple) and not any("=" in str(item) for item in option):
+        return [_role("skip" if str(x).strip() in ("None", "-", "_", "") else x) for x in option]
+    if isinstance(option, list | tuple):
+        pairs = dict(str(item).partition("=")[::2] for item in option)
+        option = pairs if len(pairs) == len(option) and all(pairs.values()) else option
+    if not isinstance(option, Mapping):
+        raise InputError(f"`columns` must look like z,H,error or z=zhd,error=total, not {option!r}")
+    return {_role(role, names.ROLES): str(name).strip() for role, name in option.items()}
 
 
-def _role(word: object) -> str:
-    roles = {role.lower(): role for role in names.ROLES}
+def _role(word: object, choices: tuple[str, ...] = _CHOICES) -> str:
+    roles = {role.lower(): role for role in choices}
     if (key := str(word).strip().lower()) not in roles:
-        raise unknown("column role", word, [*names.ROLES, "skip"])
+        raise unknown("column role", word, choices)
     return roles[key]
 
 
 def assign_roles(table: Table, columns: Columns) -> dict[str, int]:
-    """The column index of each role present: z (x counts as z), one value role, and others."""
+    """The index of z (x counts as z), of one value role, and of others but the header's errors."""
     if isinstance(columns, list):
-        roles = _by_position(table, columns)
+        roles = {role: index for index, role in enumerate(columns) if role != "skip"}
+        if len(roles) + columns.count("skip") < len(columns):
+            raise InputError(f"{table.name}: `columns` has a role twice")
     elif table.header:
         roles = _by_name(table, table.header, columns)
     elif columns:
-        raise InputError(
-            f"{table.name}: no header has the column {next(iter(columns.values()))!r}; "
-            f"give roles by position, as in {how_to_name('z,H,error')}"
-        )
+        raise cannot_tell(table, "it has no header in which to find names")
     else:
         roles = _unnamed(table)
     if "x" in roles:
         roles.setdefault("z", roles.pop("x"))
-    values = [role for role in names.VALUE_ROLES if role in roles]
-    if "z" not in roles or len(values) != 1:
-        needed = "one column of values (H, mu, y or value)" if "z" in roles else "a redshift column"
-        among = ", ".join(map(table.label, range(table.width)))
-        raise InputError(
-            f"{table.name}: cannot pick {needed} from the columns {among}; "
-            f"give each one's role, as in {how_to_name('z,H,error')}"
-        )
+    if "z" not in roles or len(roles.keys() & set(names.VALUE_ROLES)) != 1:
+        needed = "one column of values" if "z" in roles else "a redshift column"
+        raise cannot_tell(table, f"cannot pick {needed}")
     return roles
 
 
-def _by_position(table: Table, columns: list[str | None]) -> dict[str, int]:
-    if len(columns) > table.width:
+def _only(table: Table, role: str, found: list[int]) -> dict[str, int]:
+    if len(found) > 1:
         raise InputError(
-            f"{table.name}: `columns` lists {len(columns)} roles for {table.width} columns"
+            f"{table.name}: columns {' and '.join(map(table.label, found))} could each be {role}; "
+            f"choose with `columns: {{{role}: NAME}}`, or give each of them its role"
         )
-    for role in filter(None, columns):
-        if columns.count(role) > 1:
-            raise InputError(f"{table.name}: `columns` has the role {role} twice")
-    return {role: index for index, role in enumerate(columns) if role}
+    return {role: found[0]} if found else {}
 
 
 def _by_name(table: Table, header: list[str], given: dict[str, str]) -> dict[str, int]:
     roles: dict[str, int] = {}
-
-    def take(role: str, found: list[int]) -> None:
-        found = [index for index in found if index not in roles.values()]
-        if len(found) > 1:
-            raise InputError(
-                f"{table.name}: columns {' and '.join(map(table.label, found))} could each be "
-                f"{role}; choose with `columns: {{{role}: NAME}}` in YAML, or `--columns "
-                f"{role}=NAME`, or give roles by position"
-            )
-        if found:
-            roles[role] = found[0]
-
     for role, name in given.items():
-        exact = [i for i, column in enumerate(header) if column == name]
-        take(
-            role, exact or [i for i, c in enumerate(header) if names.plain(c) == names.plain(name)]
-        )
+        found = [index for index, column in enumerate(header) if column == name]
+        roles |= _only(table, role, found or names.matching(names.plain(name), header))
         if role not in roles:
             raise InputError(f"{table.name}: {unknown('column', name, map(repr, header))}")
-
-    for group in (("z", "x"), ("z_helio",), ("quantity",)):
-        for role in group:
-            if not roles.keys() & set(group):
-                take(role, names.find(role, header))
-    for group in (("H", "mu"), ("value", "y")):
-        if not roles.keys() & set(names.VALUE_ROLES):
-            for role in group:
-                take(role, names.find(role, header))
-
-    value = next((header[roles[role]] for role in names.VALUE_ROLES if role in roles), None)
-    if value is None or roles.keys() & set(names.ERROR_ROLES):
-        return roles
-    found = {role: names.find_error(role, header, value) for role in names.ERROR_ROLES}
-    if found["error"] and found["error_sys"] and not found["error_stat"]:
-        total, systematic = (table.label(found[role][0]) for role in ("error", "error_sys"))
-        raise InputError(
-            f"{table.name}: column {total} may or may not include {systematic}; with `columns` in "
-            "YAML or `--columns`, give it the role error, or give them error_stat and error_sys"
-        )
-    for role in ["error"] if found["error"] else names.ERROR_ROLES:
-        take(role, found[role])
+    for group in (("z",), ("x",), ("z_helio",), ("H", "mu"), ("value", "y")):
+        rivals = next((g for g in (("z", "x"), names.VALUE_ROLES) if group[0] in g), group)
+        for role in () if roles.keys() & set(rivals) else group:
+            found = [index for index in names.find(role, header) if index not in roles.values()]
+            roles |= _only(table, role, found)
+    if not given.keys() & {"H", "mu", "quantity"}:
+        found = names.find("quantity", header) or _label_columns(table)
+        found = [index for index in found if not names.are_plain(table.column(index))]
+        roles |= _only(table, "quantity", found)
     return roles
 
 
+def _label_columns(table: Table) -> list[int]:
+    return [i for i in range(table.width) if any(map(names.is_quantity, set(table.column(i))))]
+
+
+def error_roles(table: Table, roles: dict[str, int]) -> dict[str, int]:
+    """From the header, unless they are known. Of two that could be the error, neither is picked."""
+    if not table.header or roles.keys() & set(names.ERROR_ROLES):
+        return {}
+    header, value, found = table.header, roles["value"], dict[str, int]()
+    for role in names.ERROR_ROLES:
+        found |= _only(table, role, names.find_error(role, header, header[value]))
+    others = {*names.possible_errors(header, value, bool(found))} - {*found.values()}
+    if "error" in found:  # Beside a statistical part it is the total.
+        pieces = ("error_stat", "error_sys") if "error_stat" in found else ()
+        return _only(table, "error", sorted(others | {found[r] for r in found if r not in pieces}))
+    if others:
+        raise cannot_tell(table, f"cannot tell if {table.label(min(others))} is the error")
+    return found
+
+
 def _unnamed(table: Table) -> dict[str, int]:
-    roles, numeric = {}, list[int]()
+    roles, numeric = _only(table, "quantity", _label_columns(table)), list[int]()
     for index in range(table.width):
         column = table.column(index)
         if 2 * sum(parts(cell) is not None for cell in column) >= sum(map(bool, column)) > 0:
             numeric.append(index)
-        elif any(map(names.bao_quantity, column)):
-            roles["quantity"] = index
         elif len(numeric) == 3 and any(column):
             break  # A reference follows, perhaps with a year.
+        elif len(numeric) == 1 and any(column) and not roles and not names.are_plain(column):
+            raise cannot_tell(table, f"labels such as {column[0]!r} may mean other quantities")
     if len(numeric) > 3:
-        raise InputError(
-            f"{table.name}: {len(numeric)} unnamed columns of numbers are ambiguous; name them, as "
-            f"in {how_to_name('z,H,error_plus,error_minus')} (other roles: error, error_stat, "
-            "error_sys, mu, skip)"
-        )
+        raise cannot_tell(table, f"{len(numeric)} unnamed columns of numbers are ambiguous")
     return roles | dict(zip(("z", "value", "error"), numeric, strict=False))

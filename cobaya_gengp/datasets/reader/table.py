@@ -2,14 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from ...arrays import Array
 from ...errors import InputError
 from ..checks import MAX_ROWS, check_row_count
 from . import latex, numerals, records
 from .layout import header_and_rows
+from .names import ERROR_ROLES
+
+# Roles by position, or a header name for each role.
+Columns = list[str] | dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,7 @@ class Table:
     header: list[str] | None
     rows: list[list[str]]
     lines: list[int] | None = None
+    units: dict[int, Any] = field(default_factory=dict)  # astropy's, by column
 
     @property
     def width(self) -> int:
@@ -34,12 +40,32 @@ class Table:
         line = f" (line {self.lines[row]})" if self.lines else ""
         return f"{self.name}, row {row + 1}{line}, column {self.label(index)}"
 
+    def convert(self, numbers: dict[str, Array], roles: dict[str, int], kind: str) -> float:
+        """Put the errors in the values' unit, which is the matrix's too; the factor to ours."""
+        ours = {"hubble": "km / (s Mpc)", "sn": "mag", "bao": ""}.get(kind)
+        unit = self.units.get(roles["value"])
+        for role in roles.keys() & ERROR_ROLES:
+            numbers[role] *= (factor := self._factor(roles[role], unit or ours or ""))
+            if factor != 1 and unit is None:
+                raise InputError(f"{self.name}: the errors have a unit, but the values have none")
+        if ours is not None and self._factor(roles["z"], "") != 1:
+            raise InputError(f"{self.name}: a redshift can have no unit")
+        return 1.0 if ours is None else self._factor(roles["value"], ours)
 
-def read_table(path: Path, wanted: Collection[str] = ()) -> Table:
-    """`wanted` holds column names that the user gave, in lower case."""
+    def _factor(self, index: int, target: Any) -> float:
+        try:
+            return float(self.units[index].to(target)) if index in self.units else 1.0
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{self.name}: the unit of column {self.label(index)}, {self.units[index]}, "
+                f"cannot be converted to {target or 'a pure number'}"
+            ) from None
+
+
+def read_table(path: Path, columns: Columns) -> Table:
     if re.search(r"\.(fits?|fts)(\.gz)?$", path.name, re.I):
         return _from_astropy(path, "fits")
-    text = records.read_text(path)
+    text = "".join(records.pieces_of(path))
     if text.startswith("# %ECSV"):
         return _from_astropy(path, "ascii.ecsv")
     lines = text.split("\n")
@@ -54,7 +80,7 @@ def read_table(path: Path, wanted: Collection[str] = ()) -> Table:
     else:
         separator = records.separator_of(lines)
         found = records.delimited(lines, separator, path.name)
-    header, rows = header_and_rows(found, lines, separator, wanted, path.name)
+    header, rows = header_and_rows(found, lines, separator, columns, path.name)
     check_row_count(len(rows), path.name)
     return Table(path.name, header, [row.cells for row in rows], [row.line for row in rows])
 
@@ -67,15 +93,20 @@ def _from_astropy(path: Path, form: str) -> Table:
             warnings.simplefilter("ignore", units.UnitsWarning)
             source = table.Table.read(path, format=form)
     except (OSError, ValueError, TypeError, KeyError) as error:
+        if type(error) is ValueError and form == "fits":  # It is sound, but has no table.
+            raise InputError(
+                f"{path.name}: it holds an image and no table; Union3 and Union3.1, which are "
+                "released so, are built in as union3 and union3.1"
+            ) from None
         cause = " ".join(str(error).split())
         raise InputError(f"{path.name}: it cannot be read as {form}: {cause}") from None
     check_row_count(len(source), path.name)
-    hubble_unit = units.km / units.s / units.Mpc
-    header, columns = [], []
-    for name, column in source.columns.items():
+    found = {}
+    for index, column in enumerate(source.itercols()):
         unit = getattr(column, "unit", None)
-        header.append(f"{name} [%]" if unit == units.percent else name)
-        if unit is not None and unit != hubble_unit and unit.is_equivalent(hubble_unit):
-            column = column * unit.to(hubble_unit)
-        columns.append([str(cell).strip() for cell in column])
-    return Table(path.name, header, [list(row) for row in zip(*columns, strict=True)])
+        if str(unit).lower() not in ("none", "", "redshift"):
+            found[index] = getattr(
+                unit, "function_unit", units.Unit(str(unit), parse_strict="silent")
+            )
+    rows = [[str(cell).strip() for cell in row] for row in zip(*source.itercols(), strict=True)]
+    return Table(path.name, source.colnames, rows, units=found)

@@ -24,6 +24,8 @@ def text(matrix, separator=" "):
         "3\n" + text(MATRIX, "\n"),
         "3\n" + text(MATRIX, "\t"),
         text(MATRIX, "\n"),
+        "3 3\n" + text(MATRIX),
+        "3,3\n" + text(MATRIX, ","),
         pd.DataFrame(MATRIX).to_csv(),
         pd.DataFrame(MATRIX).to_csv(index=False),
     ],
@@ -46,7 +48,7 @@ def test_a_cut_applies_to_the_matrix(read):
 
 
 def test_a_single_point(read):
-    assert read("# [z] [value at z] [quantity]\n0.3 7.9 DV_over_rs", "4\n").errors == [2]
+    assert read("# [z] [value at z] [quantity]\n0.3 7.9 DV_over_rs", "0.25\n").errors == [0.5]
 
 
 def test_printed_rounding_is_averaged(read):
@@ -82,15 +84,15 @@ def test_adding_the_errors_is_never_guessed(read):
 @pytest.mark.parametrize(
     ("matrix", "message"),
     [
-        (text(MATRIX[:2, :2]), "is 2 x 2, but 3 rows need 3 x 3"),
+        (text(MATRIX[:2, :2]), "has 4 numbers, but 3 rows need 3 x 3"),
         (text(np.tril(MATRIX)), "not symmetric: row 1, column 2"),
         (text(MATRIX - 3.9 * np.eye(3)), "not positive definite, first at the row with z = 0.6"),
         (text(MATRIX).replace("4.0", "nan"), "row 2, column 2: a finite number"),
-        (text(MATRIX).replace("16.0", "n/a"), "row 1, column 1: a finite number"),
-        (text(MATRIX) + "1 2 3 4\n", "differ in length"),
-        ("3\n1\n2\n", "announces a 3 x 3 matrix, but 2 numbers"),
+        (text(MATRIX).replace("4.0", "n/a"), "n/a"),
+        (text(MATRIX) + "1 2 3 4\n", "has 13 numbers"),
+        ("3\n1\n2\n", "has 3 numbers"),
         ("1,600\t0\t0\n0\t400\t0\n0\t0\t900\n", "decimals or thousands"),
-        ("", "no rows"),
+        ("", "has 0 numbers"),
     ],
 )
 def test_faults_name_the_matrix_file(read, matrix, message):

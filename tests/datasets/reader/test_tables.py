@@ -110,22 +110,23 @@ REFUSED = [
     ('z,H,err,ref\n0.2,76,4,"A\n0.7,103,8,B\n', "quotation mark"),
     ("ref,z,H,err\nA,0.2,76,4\nB,0.7,103,8\nTotal,0.9,179,12\n", "'Total' row"),
     (CSV + "z,err,H\n1.5,20,160\n", "line 5: a second table"),
-    (rows("{z} {H} {up} {down}"), r"4 unnamed .* ambiguous.*`columns: \[z, H.*--columns z,H,"),
+    (rows("{z} {H} {up} {down}"), "4 unnamed .* ambiguous.*'76.5'.*`columns`"),
     (rows("{z} {H}"), "no errors were given"),
-    (rows("{z} {e} {H}"), "do not look like H"),
-    (rows("{H} {z} {e}"), "another order"),
-    ("0.1 38.3 0.1\n0.5 42.3 0.1\n", "distance moduli.*z,mu,error"),
-    ("z,H,err\n0.2,0.078,0.005\n", r"not H\(z\) in km/s/Mpc"),
+    (rows("{z} {e} {H}"), "no H"),
+    ("z H err\n" + rows("{H} {z} {e}"), "another order"),
+    ("0.1 38.3 0.1\n0.5 42.3 0.1\n", r"no H.*\[z, mu, error\]"),
+    ("z,H,err\n0.2,0.078,0.005\n", "km/s/Mpc is needed, not 0.078"),
+    ("z,H,err\n0.4,82,2\n0.4,1550,25\n", "row 2 .* km/s/Mpc is needed"),
     ("# z E(z) err\n0.2 1.1 0.1\n", "cannot pick one column of values"),
     ("a,b,c\n" + rows("{z},{H},{e}"), "cannot pick a redshift column"),
-    ("z,H,err [%]\n0.2,76,4\n", "no errors"),
-    ("z,H,err\n-,km/s/Mpc,%\n0.2,76,4\n", "no errors"),
-    ("z,H,σ²\n0.2,76,16\n", "no errors"),
+    ("z,H,err [%]\n0.2,76,4\n", "cannot tell if"),
+    ("z,H,err\n-,km/s/Mpc,%\n0.2,76,4\n", "cannot tell if"),
+    ("z,H,σ²\n0.2,76,16\n", "cannot tell if"),
     ("z,H,err,z,H,err\n0.2,76,4,0.7,103,8\n", "could each be z"),
-    ("z,H,sigma,sigma_sys\n0.2,76,4,3\n", "may or may not include"),
+    ("z,H,sigma,sigma_sys\n0.2,76,4,3\n", "could each be error"),
     ("z,H,err_plus,err_minus\n0.2,76,4,3\n", "asymmetric: mean"),
     ("z,H\n0.2,76±4±3\n", "not a number"),
-    ("z,H\n0.2,76±4\n0.7,103\n", "row 2 .* no error"),
+    ("z,H\n0.2,76±4\n0.7,103\n", "row 2 .* not a number with an error"),
     ("z,H,sys\n0.2,76±4,3\n", "both inside"),
     (SAME["latex"].replace("103.0", "--"), r"row 2 \(line 5\)"),
     (SAME["latex"] * 2, "2 LaTeX tables"),
@@ -175,7 +176,7 @@ def test_bao_labels_and_angular_distances(read):
     data = read("0.5 9 0.2 D_A/r_d\n0.5 22 0.4 DH_over_rs\n")
     assert (data.kind, data.quantities) == ("bao", ("DH_over_rs", "DM_over_rs"))
     np.testing.assert_allclose([data.values, data.errors], [[22, 13.5], [0.4, 0.3]])
-    with pytest.raises(InputError, match="row 2 .* unknown quantity 'DL_over_rs'"):
+    with pytest.raises(InputError, match="row 2 .* label 'DL_over_rs'"):
         read("0.5 9 0.2 DV_over_rs\n0.5 0.6 0.1 DL_over_rs\n")
     with pytest.raises(InputError, match="between 0 and 200"):
         read("0.38 1512 25 DM_over_rs\n")
