@@ -11,5 +11,11 @@ class AccuracyError(RuntimeError):
     """A result cannot be computed well enough to be quoted."""
 
 
+LOST_PRECISION = (
+    "the prior's variance is so much larger than that of the data that rounding would swamp the "
+    "result: lower sigma_f in the priors, use mean: lcdm, or check the units of the errors"
+)
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")

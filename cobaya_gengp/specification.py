@@ -14,16 +14,18 @@ DEFAULT_CELLS = 64
 class Specification:
     """The fields are the options of `cobaya_gengp.GP`. `curve` may also name a parametric theory.
 
-    `z_max` is the end of the curve, by default that of the data.
+    No `mean` is the curve's default. `z_max` is the end of the curve, by default that of
+    the data. A parametric theory has `radiation` if that is set, or if the data need it.
     """
 
     datasets: Sequence[Dataset]
     kernel: str | Kernel = "matern"
-    mean: str = "zero"
+    mean: str | None = None
     priors: Mapping[str, Any] | None = None
     cells: int = DEFAULT_CELLS
     curve: str = "H"
     z_max: float | None = None
+    radiation: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "datasets", tuple(self.datasets))

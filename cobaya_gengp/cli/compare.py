@@ -25,7 +25,7 @@ def add_parser(subparsers: Any) -> None:
         help="default matern32,matern52,matern72,matern92,se,dse,matern",
     )
     parser.add_argument(
-        "--means", "--mean", type=_names, action="extend", metavar="M,M", help="default zero"
+        "--means", "--mean", type=_names, action="extend", metavar="M,M", help="default cubic"
     )
     parser.add_argument(
         "--method", choices=("optimized", "marginalized"), help="only this one (default: both)"
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> Outcome:
     found = compare(
         options.data_spec(args),
         args.kernels or KERNELS,
-        args.means or "zero",
+        args.means or "cubic",
         options.priors(args),
         methods=args.method or tuple(METHODS),
         jackknife=args.jackknife,

@@ -72,7 +72,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         help="matern (free nu; the default), matern12 ... matern92, se, dse, rq, cauchy, "
         "periodic, linear, white, or a sum or product such as 'se + periodic'",
     )
-    parser.add_argument("--mean", default="zero", help="zero (default), lcdm, wcdm, cpl or pade")
+    parser.add_argument(
+        "--mean", help="cubic (default), zero (the paper's), lcdm, wcdm, cpl or pade"
+    )
     add_priors(parser)
 
 

@@ -7,8 +7,8 @@ data: cc32
 # matern (free nu), matern12, matern32, matern52, matern72, matern92, se, dse, rq, cauchy,
 # periodic, linear, white; or sums and products, such as "se + periodic".
 kernel: matern
-# zero, lcdm, wcdm, cpl or pade
-mean: zero
+# cubic (the default), zero (the Gen GP paper's model), lcdm, wcdm, cpl or pade
+mean:
 # Which form of a hyperparameter is sampled, and its range: {nu: [0.5, 7]} is flat in nu,
 # {nu: 2.5} fixes it, and {log10_l_f: [-1, 1]} narrows the default.
 priors:

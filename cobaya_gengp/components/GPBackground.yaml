@@ -3,7 +3,7 @@
 
 # As for cobaya_gengp.GP, but without the periodic and white kernels.
 kernel: matern
-mean: zero
+mean:
 priors:
 # Data, in any form that GP takes, that only speed up the sampling: the closer they are to the
 # run's likelihoods, the faster it converges. By default they are chosen from those likelihoods.

@@ -79,6 +79,8 @@ class Component(Theory):
         datasets = cls._datasets_for(options)
         defaults.update(cls._defaults_for(options))
         _check_option_names(defaults, input_options)
+        if frames.current_input() and input_options.get("mean", "") is None:
+            cast(dict[str, Any], input_options).pop("mean")  # so that the one used is stored
 
         if not run.get("params"):
             run.pop("params", None)  # Cobaya would crash on an empty block.

@@ -33,6 +33,7 @@ class GP(DataComponent, Likelihood):
             raise InputError(f"prefix must suit a parameter name, as gp_ does, not {prefix!r}")
         model = gp_model(options, cls._datasets_for(options))
         defaults = declarations(model.priors, prefix)
+        defaults["mean"] = model.mean.name
         if model.has_H0:
             defaults["params"][f"{prefix}H0_u"] = auxiliary(labelled("u_{H_0}", prefix))
             defaults["params"][f"{prefix}H0"] = {"derived": True, "latex": labelled("H_0", prefix)}

@@ -68,6 +68,7 @@ class GPBackground(Background, DataComponent):
     def _defaults_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         model = guided_model(options, cls._datasets_for(options))
         defaults = declarations(model.priors)
+        defaults["mean"] = model.mean.name
         params = defaults["params"]
         if "rdrag" not in (options["priors"] or {}):
             params.pop("rdrag", None)  # A default prior would silently replace CAMB's value.

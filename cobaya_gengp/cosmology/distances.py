@@ -52,7 +52,7 @@ class ComovingDistance:
     def __call__(self, hubble: Callable[[Array], Array]) -> Array:
         integrand = self._numerator / hubble(self._z)
         tail = np.abs(integrand @ self._to_tail).max(axis=-1)
-        if (tail <= _TOLERANCE * integrand.min(axis=-1)).all():
+        if not (tail > _TOLERANCE * integrand.min(axis=-1)).any():
             return integrand @ self._to_distances
         return self._bisect(hubble)
 

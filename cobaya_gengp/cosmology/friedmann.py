@@ -2,6 +2,9 @@
 
     H^2 / H0^2 = omegam (1+z)^3 + omk (1+z)^2 + (1 - omegam - omk) f(z)
 
+Values with `omegar`, today's share of photons and massless neutrinos, add those and the massive
+neutrino, which omegam then includes.
+
 A series is a list of Taylor coefficients about each z. Parameter values are floats, or columns.
 """
 
@@ -9,23 +12,30 @@ from collections.abc import Sequence
 from math import comb, factorial
 from typing import Any
 
-import numpy as np
-
 from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology import radiation
+
+
+def with_radiation(values: Values) -> dict[str, Any]:
+    return {**values, "omegar": radiation.MASSLESS * (100 / values["H0"]) ** 2}
 
 
 def others_series(values: Values, z: Any, order: int) -> list[Any]:
     """What all but dark energy adds to H^2 / H0^2."""
     x, matter, curvature = 1 + z, values["omegam"], values.get("omk", 0.0)
-    return [(matter * x + curvature) * x * x] + [
+    series = [(matter * x + curvature) * x * x] + [
         matter * comb(3, k) * x ** (3 - k) + curvature * comb(2, k) * x ** (2 - k)
         for k in range(1, order + 1)
     ]
+    if "omegar" not in values:
+        return series
+    share, excess = values["omegar"] / radiation.MASSLESS, radiation.excess_series(z, order)
+    return [term + share * more for term, more in zip(series, excess, strict=True)]
 
 
 def dark_share(values: Values) -> Any:
     """Today's density of dark energy, over the critical one."""
-    return 1 - values["omegam"] - values.get("omk", 0.0)
+    return 1 - values["omegam"] - values.get("omk", 0.0) - values.get("omegar", 0.0)
 
 
 def square_series(values: Values, z: Array, density: Sequence[Any]) -> list[Any]:
@@ -36,10 +46,7 @@ def square_series(values: Values, z: Array, density: Sequence[Any]) -> list[Any]
 
 def hubble_derivatives(values: Values, z: Array, density: Sequence[Any]) -> list[Array]:
     """H, H', ... as far as the series of f goes; NaN where H^2 is not positive."""
-    square = square_series(values, z, density)
-    root = [np.sqrt(np.where(square[0] > 0, square[0], np.nan))]
-    for k in range(1, len(square)):
-        root.append((square[k] - sum(root[i] * root[k - i] for i in range(1, k))) / (2 * root[0]))
+    root = radiation.root_series(square_series(values, z, density))
     return [values["H0"] * factorial(k) * term for k, term in enumerate(root)]
 
 

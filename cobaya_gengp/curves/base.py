@@ -1,6 +1,6 @@
 """What every curve has: a GP, and the map from it and some parameters to H and distances."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,13 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology import early
 from cobaya_gengp.cosmology.quantities import Histories
 from cobaya_gengp.curves.cells import Cells
 from cobaya_gengp.curves.grid import Grid, Reading
 from cobaya_gengp.curves.means import Mean
+from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.inference.priors import Hyperparameter, Priors
 from cobaya_gengp.probes import Probe
 from cobaya_gengp.specification import Specification
 
@@ -61,6 +63,7 @@ class Curve:
     is_direct = False  # H, or y, is the mean function plus the GP
     has_process = True
     has_matter = False  # it tells matter from dark energy
+    has_early_universe = False  # it can give r_d and theta_*
     smoother_by = 0  # H has this many more derivatives than the GP
     origin = 0.0
 
@@ -70,6 +73,14 @@ class Curve:
 
     def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
         self.spec, self.probes = spec, probes
+        self.is_early = any(probe.is_early for probe in probes)
+        if self.is_early and not self.has_early_universe:
+            raise InputError(
+                f"the CMB and BBN need the early universe, which curve: {self.name} does not have; "
+                "use curve: w, or leave them out and put a normal prior on rdrag, as in "
+                "--prior rdrag=147.46+-0.28, which in a file is "
+                "priors: {rdrag: {dist: norm, loc: 147.46, scale: 0.28}}"
+            )
         self.kernel, self.mean = Kernel(spec.kernel), self._mean()
         self.z_max = spec.z_max or max((float(p.data.z.max()) for p in probes), default=0.0)
 
@@ -85,12 +96,23 @@ class Curve:
         """With their default priors: the kernel's, then the curve's own."""
         return self.kernel.hyperparameters()
 
-    def supplies(self) -> tuple[str, ...]:
-        """The probes' parameters that `derived` gives, and that are therefore not sampled."""
-        return ()
+    @property
+    def derived(self) -> Mapping[str, str]:
+        """With their labels: values that its histories hold, and that are therefore not sampled."""
+        return early.DERIVED if self.is_early else {}
 
-    def derived(self, values: Values, view: "View", path: Path) -> dict[str, Array]:
+    def integrated(self, priors: Priors) -> list[str]:
+        """The free parameters that a direct fit integrates out together with the GP."""
+        own = (prior.hyperparameter for prior in priors.free)
+        return [p.name for p in own if p.name not in self.kernel.names and not p.is_of_mean]
+
+    def pivots(self, priors: Priors) -> dict[str, tuple[float, float]]:
+        """For some of those, the centre and width of a coordinate that the data fix better."""
         return {}
+
+    def from_pivots(self, values: Values, path: Path) -> tuple[dict[str, Array], Array]:
+        """The parameters whose coordinates `values` hold, and ln of the Jacobian determinant."""
+        raise NotImplementedError
 
     def coordinate(self, z: Array) -> Array:
         """That in which the kernel is stationary."""
@@ -158,7 +180,7 @@ class GridView(View):
         with np.errstate(all="ignore"):
             derivatives = curve.hubble(values, self.z, Process(path, self._here), order)
             along = self.along(values, path)
-            values = {**values, "H0": along[..., :1], **curve.derived(values, self, path)}
+            values = {**values, "H0": along[..., :1]}
             comoving = (1 / along) @ self._here.distance.T if self.distances else None
         return Histories(self.z, derivatives, values, comoving)
 

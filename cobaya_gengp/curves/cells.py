@@ -9,11 +9,9 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.distances import C_KM_S
-from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.interpolation import interpolation_matrix
 
 _OUTER_WIDTH = 0.03  # in ln(1+z), of the cells past the data
-_CELL_LIMITS = (16, 512)
 
 # A curve that varies by more than this share of itself within a cell may cross zero there.
 _ROUGHEST = 0.2
@@ -31,8 +29,6 @@ class Cells:
     @classmethod
     def spanning(cls, z_max: float, count: int) -> "Cells":
         """Finer at low z, where nearby supernovae need them."""
-        if not isinstance(count, int) or not _CELL_LIMITS[0] <= count <= _CELL_LIMITS[1]:
-            raise InputError(f"cells must be a whole number in {list(_CELL_LIMITS)}, not {count!r}")
         index = np.linspace(0, 1, count + 1)
         return cls(z_max * index * (0.15 + 0.85 * index))
 

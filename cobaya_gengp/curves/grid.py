@@ -16,7 +16,7 @@ _POINTS_PER_CELL = 4
 class Reading:
     """For some redshifts, from the averages: the GP's `value`, and its `integral` over ln(1+z).
 
-    `distance` maps 1/H at the edges to the radial comoving distance. All are NaN past the grid.
+    `distance` maps 1/H at the edges to the radial comoving distance.
     """
 
     value: Array
@@ -25,9 +25,15 @@ class Reading:
 
 
 class Grid:
-    """Cells between redshifts `z` that start at 0; `edges` are those in the GP's coordinate."""
+    """Cells between redshifts `z` that start at 0; `edges` are those in the GP's coordinate.
 
-    def __init__(self, z: Array, coordinate: Callable[[Array], Array]) -> None:
+    Past them a reading is NaN or, if it `holds_on`, that at their end.
+    """
+
+    def __init__(
+        self, z: Array, coordinate: Callable[[Array], Array], holds_on: bool = False
+    ) -> None:
+        self._beyond = z[-1] if holds_on else np.nan
         self.z, self.edges, self._coordinate = z, coordinate(z), coordinate
         count, log = len(z) - 1, np.log1p(z)
         antiderivative = np.tri(count + 1, count, -1) * np.diff(self.edges)
@@ -37,6 +43,6 @@ class Grid:
         self._distance = CubicSpline(log, np.diag(C_KM_S * (1 + z))).antiderivative()
 
     def reading(self, z: Array) -> Reading:
-        z = np.where(z <= self.z[-1] * (1 + 1e-12), z, np.nan)
+        z = np.where(z <= self.z[-1] * (1 + 1e-12), z, self._beyond)
         log = np.log1p(z)
         return Reading(self._value(self._coordinate(z)), self._integral(log), self._distance(log))

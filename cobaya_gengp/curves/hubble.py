@@ -13,12 +13,18 @@ from cobaya_gengp.cosmology.quantities import Histories
 from cobaya_gengp.curves.base import Curve, Path, View
 from cobaya_gengp.curves.means import Mean
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.gp import shapes
+from cobaya_gengp.gp.kernels import Ranges
 from cobaya_gengp.gp.sites import CellPairs, SamePoints, Sites
-from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.gp.trend import Trend
+from cobaya_gengp.inference.priors import Hyperparameter, Priors
 from cobaya_gengp.probes import Probe
 from cobaya_gengp.probes.bao import SOUND_HORIZON
 from cobaya_gengp.specification import Specification
 
+_CUBIC = Trend((200.0, 200.0, 100.0, 50.0))  # km/s/Mpc
+# Beside a mean function, these keep the GP from switching off or becoming a straight line.
+_KEPT_ON: Ranges = {shapes.AMPLITUDE: (0.5, 2), shapes.LENGTH: (-0.5, 0.5), shapes.NU: (0, 1)}
 _START = {"H0": 70.0, "omegam": 0.3}
 
 
@@ -28,7 +34,9 @@ class HubbleCurve(Curve):
 
     def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
         super().__init__(spec, probes)
-        if not self.kernel.has_curve and not self.mean.expansion:
+        if self.mean.has_trend:
+            self.kernel = self.kernel.with_trend(self._trend())
+        if not self.kernel.has_curve and self.mean.name == "zero":
             raise InputError("white is only scatter: add it to a kernel, as in 'matern + white'")
 
     @property
@@ -37,13 +45,29 @@ class HubbleCurve(Curve):
 
     def parameters(self) -> list[Hyperparameter]:
         signal, noise, span = self._sizes()
-        signal = noise if self.mean.expansion else max(signal, noise)
         information = 1 + sum(np.sum(probe.fractional_errors**-2) for probe in self.probes)
-        found = self.kernel.hyperparameters(signal, noise, span)
+        found = self.kernel.hyperparameters(signal, noise, span, self._ranges())
         found += self.mean.hyperparameters(float(information**-0.5))
         if self.spec.z_max or any(probe.needs_distance for probe in self.probes):
             found += [*(own for probe in self.probes for own in probe.parameters), CURVATURE]
         return found
+
+    def integrated(self, priors: Priors) -> list[str]:
+        """Unless other data fix the scale, r_d moves the whole curve too far for that."""
+        return [n for n in super().integrated(priors) if n != "rdrag" or self.pivots(priors)]
+
+    def pivots(self, priors: Priors) -> dict[str, tuple[float, float]]:
+        """ln of r_d times the average of H."""
+        prior = priors.by_hyperparameter.get("rdrag")
+        is_wide = prior and not prior.distribution and prior.high > 1.3 * prior.low
+        if not (is_wide and any(probe.sets_scale for probe in self.probes)):
+            return {}
+        averages = self.start({}, Sites(np.empty(0), self.edges))
+        return {"rdrag": (np.log(self._start_rdrag * averages.mean()), 0.5)}
+
+    def from_pivots(self, values: Values, path: Path) -> tuple[dict[str, Array], Array]:
+        rdrag = np.exp(values["rdrag"]) / path.averages.mean(axis=-1, keepdims=True)
+        return {"rdrag": rdrag}, np.log(rdrag)
 
     def start(self, values: Values, sites: Sites) -> Array:
         scale = self._start_rdrag / values["rdrag"] if "rdrag" in values else 1.0
@@ -56,8 +80,8 @@ class HubbleCurve(Curve):
     def unresolved(self, values: Values, view: View, covariance: Array | None = None) -> Any:
         assert isinstance(view, HubbleView)
         if covariance is None:
-            covariance = self.kernel.matrix(view.between_cells, values)
-        at_centres = self.kernel.matrix(view.centres, values)[..., 0]
+            covariance = self.kernel.own_matrix(view.between_cells, values)
+        at_centres = self.kernel.own_matrix(view.centres, values)[..., 0]
         return view.cells.unresolved_variance(covariance, at_centres)
 
     def view(self, z: Array, distances: bool = True) -> View:
@@ -68,15 +92,22 @@ class HubbleCurve(Curve):
         return self.cells.edges
 
     def _mean(self) -> Mean:
-        return Mean(self.spec.mean)
+        return Mean("cubic" if self.spec.mean is None else self.spec.mean)
+
+    def _trend(self) -> Trend:
+        return _CUBIC
+
+    def _ranges(self) -> Ranges:
+        return {} if self.mean.name == "zero" else _KEPT_ON
 
     def _sizes(self) -> tuple[float, float, float]:
-        """Of the values, of their errors and of the range of x."""
+        """Of the GP, of the errors and of the range of x."""
         direct = [probe.data for probe in self.probes if probe.is_direct]
-        if not direct:
-            return 120.0, 3.0, 2.0
-        signal = np.sqrt(np.mean(np.concatenate([data.values for data in direct]) ** 2))
-        return float(signal), float(np.median(np.concatenate([d.errors for d in direct]))), 2.0
+        signal, noise = 120.0, 3.0
+        if direct:
+            signal = float(np.sqrt(np.mean(np.concatenate([data.values for data in direct]) ** 2)))
+            noise = float(np.median(np.concatenate([data.errors for data in direct])))
+        return max(signal, noise) if self.mean.name == "zero" else noise, noise, 2.0
 
     @cached_property
     def _start_rdrag(self) -> float:

@@ -1,4 +1,4 @@
-"""The GP's mean function: zero, or a flat parametric H(z)."""
+"""The GP's mean function: zero, a cubic that is integrated out, or a flat parametric H(z)."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.expansion import LATEX, MODELS
+from cobaya_gengp.cosmology.friedmann import with_radiation
 from cobaya_gengp.errors import unknown
 from cobaya_gengp.gp.sites import Sites
 from cobaya_gengp.inference.priors import Hyperparameter
 
-MEAN_NAMES = ["zero", *MODELS]
+MEAN_NAMES = ["cubic", "zero", *MODELS]
 
 # The default range, the starting value, and its change per unit fractional change in H.
 _PARAMETERS = {
@@ -23,14 +24,22 @@ _PARAMETERS = {
 
 
 class Mean:
-    """Its parameters are Cobaya's names plus `suffix`. Only a theory, with none, has curvature."""
+    """Its parameters are Cobaya's names plus `suffix`. Only a theory, with none, has curvature.
 
-    def __init__(self, name: str, suffix: str = "_hyper") -> None:
-        self.name = str(name).strip().lower()
+    The cubic is a term of the covariance, so here it is only the constant `level`.
+    """
+
+    def __init__(
+        self, name: str, suffix: str = "_hyper", level: float = 0.0, radiation: bool = False
+    ) -> None:
+        self._has_radiation = radiation
+        self.name, self._level = str(name).strip().lower(), level
+        self.has_trend = self.name == "cubic"
+        self.is_zero = self.name not in MODELS and not level
         if self.name not in MEAN_NAMES:
             raise unknown("mean", name, MEAN_NAMES)
         self.expansion = MODELS.get(self.name)
-        self.label = self.expansion.label if self.expansion else "zero"
+        self.label = self.expansion.label if self.expansion else self.name
         parameters = self.expansion.parameters if self.expansion else ()
         self._names = [(name, name + suffix) for name in parameters]
         self._names += [] if suffix else [("omk", "omk")]
@@ -51,7 +60,7 @@ class Mean:
     def at(self, values: Values, z: Array, order: int = 0) -> Any:
         """The `order`-th derivative of the mean; NaN where its H^2 is not positive."""
         if not self.expansion:
-            return np.zeros(len(z))
+            return np.full(len(z), 0.0 if order else self._level)
         return self.expansion.hubble(self._own(values), z, order)
 
     def at_sites(self, values: Values, sites: Sites) -> Array:
@@ -79,4 +88,5 @@ class Mean:
         return defined
 
     def _own(self, values: Values) -> Values:
-        return {name: values[own_name] for name, own_name in self._names}
+        own = {name: values[own_name] for name, own_name in self._names}
+        return with_radiation(own) if self._has_radiation else own

@@ -8,7 +8,9 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.distances import ComovingDistance
+from cobaya_gengp.cosmology.early import BARYONS, Z_LAST
 from cobaya_gengp.cosmology.expansion import CURVATURE, MODELS
+from cobaya_gengp.cosmology.friedmann import with_radiation
 from cobaya_gengp.cosmology.quantities import Histories
 from cobaya_gengp.curves.base import CURVES, Curve, Path, View
 from cobaya_gengp.curves.means import Mean
@@ -18,17 +20,29 @@ from cobaya_gengp.inference.priors import Hyperparameter
 _PRIORS = {"H0": (20.0, 100.0), "omegam": (0.01, 0.99), "w": (-3.0, 1.0), "wa": (-3.0, 2.0)}
 
 
+def theory_parameters(name: str, with_baryons: bool) -> list[Hyperparameter]:
+    own = Mean(name, suffix="").hyperparameters(0.01 if with_baryons else 0.03)
+    found = [replace(p, default=_PRIORS.get(p.name, p.default), is_of_mean=False) for p in own]
+    return [*found, CURVATURE, *[BARYONS] * with_baryons]
+
+
 class ParametricCurve(Curve):
-    is_direct = has_matter = True
+    is_direct = has_matter = has_early_universe = True
     has_process = False
 
     @property
     def label(self) -> str:
         return self.mean.label
 
+    @property
+    def has_radiation(self) -> bool:
+        return self.spec.radiation or self.is_early
+
     def parameters(self) -> list[Hyperparameter]:
-        own = self.mean.hyperparameters(0.05)
-        return [*(replace(p, default=_PRIORS.get(p.name, p.default)) for p in own), CURVATURE]
+        return theory_parameters(self.spec.curve, self.is_early)
+
+    def is_physical(self, values: Values) -> Any:
+        return self.mean.is_physical(values, Z_LAST if self.is_early else self.z_max)
 
     def view(self, z: Array, distances: bool = True) -> View:
         return ParametricView(self, z, distances)
@@ -38,10 +52,12 @@ class ParametricCurve(Curve):
         return None
 
     def _mean(self) -> Mean:
-        return Mean(self.spec.curve, suffix="")
+        return Mean(self.spec.curve, suffix="", radiation=self.has_radiation)
 
 
 class ParametricView(View):
+    curve: ParametricCurve
+
     def __init__(self, curve: Curve, z: Array, distances: bool) -> None:
         super().__init__(curve, z, distances)
         self._comoving = ComovingDistance(z) if distances else None
@@ -52,6 +68,10 @@ class ParametricView(View):
         comoving: Any = self._comoving(partial(mean.at, values)) if self._comoving else None
         if comoving is not None:
             comoving = np.where(np.isnan(derivatives[0]), np.nan, comoving)
+        if self.curve.has_radiation:
+            values = with_radiation(values)
+        if self.curve.is_early:
+            values = {**values, **MODELS[mean.name].early_universe(values)}
         return Histories(self.z, derivatives, values, comoving)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..cosmology.distances import C_KM_S
 from ..errors import InputError
+from . import early
 from .dataset import Dataset
 from .installed import SAMPLES
 
@@ -91,4 +92,7 @@ BUILTIN: dict[str, Callable[[], Dataset]] = {
     },
     "desi_dr2_hubble": desi_dr2_hubble,
     **SAMPLES,
+    "planck_early": partial(early.planck, "planck_early"),
+    "planck_early_desi": partial(early.planck, "planck_early_desi"),
+    "bbn": early.nucleosynthesis,
 }

@@ -14,6 +14,7 @@ ROW_LABELS = {
     "bao": ("DH_over_rs", "DM_over_rs", "DV_over_rs", "F_AP"),
     "sn": ("mu", CALIBRATOR),
     "xy": ("y",),
+    "early": ("thetastar", "ombh2", "ombch2"),
 }
 MAX_ROWS = 10_000
 # The keys that say what a matrix is.
@@ -51,7 +52,7 @@ def check_column(numbers: Array, role: str, kind: str, place: Place) -> None:
         require(numbers > 0, numbers, role, place, "an error must be positive")
     elif role in ("z", "z_helio") and kind != "xy":
         require(numbers >= 0, numbers, role, place, "a redshift must be zero or more")
-        if kind != "hubble":
+        if kind not in ("hubble", "early"):
             require(numbers > 0, numbers, role, place, "a distance needs a redshift above zero")
 
 

@@ -1,65 +1,148 @@
-"""Measures and removes the error of Laplace's approximation, by importance sampling."""
+"""Exact samples of a joint model: curves from linearised posteriors, weighted by the truth."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.execution import one_thread, progress
+from cobaya_gengp.fitting.bending import bend, curved_directions
+from cobaya_gengp.inference.marginalise import REPLICATES, replicate_errors
 from cobaya_gengp.inference.mixture import effective_size, resample
-from cobaya_gengp.models.base import each
+from cobaya_gengp.models.base import batches, rows_of
 from cobaya_gengp.models.joint import JointModel
+from cobaya_gengp.models.unknowns import Unknowns
 from cobaya_gengp.results.ensemble import Ensemble
 
-CURVES = 6000
 LEAST_EFFICIENCY = 0.5
 MOST_RESOLUTION_ERROR = 0.1  # in ln L
 
+_NODES_OF_A_CHAIN, _CURVES_OF_A_CHAIN = 3000, 9000
+_MOST_KEPT = 16_000
+_NEAR_ENOUGH = 0.02  # a fractional step; any linearisation is valid, and a near one efficient
 
-@dataclass
+
+@dataclass(frozen=True)
 class Correction:
+    """The errors are those of the shift, and of H0's quantiles in its standard deviations."""
+
     ensemble: Ensemble  # exact, each sample with its curve
     log_evidence_shift: float
     efficiency: float
-    resolution_error: float
+    effective: float
+    evidence_error: float
+    quantile_error: float
 
 
-def correct(ensemble: Ensemble, seed: int, curves: int = CURVES) -> Correction:
+@dataclass(frozen=True)
+class Nodes:
+    """Equally weighted samples of the parameters that are not among the `unknowns`.
+
+    By default they follow Laplace's likelihood; else `log_like` is that which they follow, and
+    `start` guesses their unknowns. `H0` is the value that each curve must have, if it is known.
+    """
+
+    unknowns: Unknowns
+    values: Values
+    log_like: Array | None = None
+    start: Array | None = None
+    H0: Array | None = None
+
+
+def correct(ensemble: Ensemble, seed: int, curves: int = _CURVES_OF_A_CHAIN) -> Correction:
     """`ensemble` samples Laplace's posterior; its `known` may hold each sample's H0."""
     model = ensemble.model
     assert isinstance(model, JointModel)
-    rng = np.random.default_rng(seed)
-    chosen = ensemble.take(resample(ensemble.weights, curves))
-    H0s = [None] * curves if chosen.known is None else chosen.known[:, 0]
-    drawn, log_weights = np.empty((curves, len(model.sites))), np.empty(curves)
+    count = min(len(ensemble) ** 2, _NODES_OF_A_CHAIN, curves)
+    chosen = ensemble.take(resample(ensemble.weights, count))
+    nodes = Nodes(model.unknowns, chosen.values, H0=chosen.known)
+    found = weigh_curves(model, nodes, curves // count, np.random.default_rng(seed))
+    if not found or found.efficiency < LEAST_EFFICIENCY:
+        raise AccuracyError(
+            "these data are too non-linear in the curve for Laplace's approximation (importance-"
+            f"sampling efficiency {found.efficiency if found else 0:.0%}); use "
+            "cobaya_gengp.GPBackground instead"
+        )
+    return found
+
+
+def weigh_curves(
+    model: JointModel, nodes: Nodes, each: int, rng: np.random.Generator
+) -> Correction | None:
+    """With `each` curves for every node. None if not one of them is possible."""
+    count, size = len(next(iter(nodes.values.values()))), len(model.sites)
+    spans = list(batches(count, size * max(size, each)))
     with one_thread():
-        for i, values in enumerate(progress("exact curves", each(chosen.values), total=curves)):
-            normals = rng.standard_normal(len(model.sites))
-            drawn[i], log_weights[i] = model.importance_draw(values, normals, H0s[i])
-        resolution_error = _resolution_error(model, ensemble)
-    top = np.max(log_weights, initial=-1e300)
+        parts = [
+            _weighed(model, nodes, rows, each, rng) for rows in progress("exact curves", spans)
+        ]
+    values = {name: np.concatenate([part[0][name] for part in parts]) for name in parts[0][0]}
+    curves, log_weights = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
+    if (top := log_weights.max()) == -np.inf:
+        return None
     weights = np.exp(log_weights - top)
-    efficiency = effective_size(weights) / curves if weights.any() else 0.0
-    if efficiency < LEAST_EFFICIENCY:
-        raise AccuracyError(
-            "these data are too non-linear in H(z) for Laplace's approximation (importance-"
-            f"sampling efficiency {efficiency:.0%}); use cobaya_gengp.GPBackground instead"
-        )
-    if not resolution_error < MOST_RESOLUTION_ERROR:
-        raise AccuracyError(
-            f"doubling the cells moves ln L by {resolution_error:.2g}, so the curve is not "
-            f"resolved; run again with cells: {2 * model.cells.count}"
-        )
-    values = dict(model.observables.histories(chosen.values, drawn).values)
-    exact = Ensemble(model, values, weights / weights.sum(), drawn)
+    kept = np.flatnonzero(weights > 1e-12)
+    replicate = kept // (each if count >= 4 * REPLICATES else 1) % REPLICATES
+    errors = replicate_errors(values["H0"][kept, 0], np.zeros(len(kept)), weights[kept], replicate)
+    exact = Ensemble(model, values, weights / weights.sum(), curves).take(kept).thinned(_MOST_KEPT)
+    effective = float(effective_size(weights))
     shift = float(top + np.log(weights.mean()))
-    return Correction(exact.take(np.flatnonzero(weights)), shift, efficiency, resolution_error)
+    return Correction(exact, shift, effective / len(weights), effective, *errors)
 
 
-def _resolution_error(model: JointModel, ensemble: Ensemble) -> float:
+def resolution_error(exact: Ensemble) -> float:
     """The root-mean-square change of ln L over the posterior when the cells are doubled."""
-    finer = JointModel(model.spec.changed(cells=min(2 * model.cells.count, 512)))
-    probes = ensemble.spot_checks()
-    changes = np.array([finer.evaluate(v)[0] - model.evaluate(v)[0] for v in each(probes.values)])
+    model = exact.model
+    finer = JointModel(model.spec.changed(cells=2 * model.spec.cells), any_cells=True)
+    values = rows_of(exact.spot_checks(12).values, slice(None))
+    values = {name: values[name] for name in model.priors.by_hyperparameter}
+    with one_thread(), np.errstate(invalid="ignore"):
+        changes = finer.evaluate_batch(values)[0] - model.evaluate_batch(values)[0]  # type: ignore[attr-defined]
     # A sample on the edge of the physical region may be rejected by one of the two.
-    return float(np.sqrt(np.mean(np.minimum(changes**2, 0.25))))
+    error = float(np.sqrt(np.mean(np.minimum(np.nan_to_num(changes**2, nan=0.0), 0.08))))
+    if not error < MOST_RESOLUTION_ERROR:
+        raise AccuracyError(
+            f"doubling the cells moves ln L by {error:.2g} or more, so the curve is not resolved; "
+            f"run again with cells: {2 * model.spec.cells}, or exclude small l_f and nu"
+        )
+    return error
+
+
+def _weighed(
+    model: JointModel, nodes: Nodes, rows: slice, each: int, rng: np.random.Generator
+) -> tuple[dict[str, Array], Array, Array]:
+    """The values, the GP at the sites and ln of the weight of each curve."""
+    unknowns, observables = nodes.unknowns, model.observables
+    prior = unknowns.extended(model.curve_prior(rows_of(nodes.values, rows)))
+    start = None if nodes.start is None else nodes.start[rows]
+    fit, _ = model.gauss_newton(
+        prior, unknowns, start=start, converged=_NEAR_ENOUGH if start is not None else None
+    )
+    drawn = fit.draw(each, rng)
+    if nodes.H0 is not None:  # z = 0 is the first site
+        with_H0 = prior.covariance[:, 0] - np.vecmat(fit.gain[..., 0], fit.gain)
+        drawn += (nodes.H0[rows, None] - drawn[..., :1]) * (with_H0 / with_H0[:, :1])[:, None]
+    outer = {name: column[:, None] for name, column in prior.values.items()}
+    unresolved = prior.unresolved[:, None] if np.ndim(prior.unresolved) else 0.0
+
+    def residual(at: Array) -> Array:
+        return observables.residual(
+            unknowns.values(outer, at), at[..., : unknowns.size], unresolved
+        )
+
+    log_weights = -fit.log_likelihood(drawn)
+    if nodes.H0 is None and (directions := curved_directions(fit, residual, rng)).size:
+        drawn, log_ratio = bend(fit, residual, drawn, directions)
+        log_weights += log_ratio
+    at_sites = drawn[..., : unknowns.size]
+    found = observables.histories(unknowns.values(outer, drawn), at_sites, unresolved)
+    log_weights += observables.log_likelihood_of(found) - observables.log_constant
+    log_weights += unknowns.log_prior_ratio(outer, drawn)
+    if nodes.log_like is not None:
+        log_weights += (fit.log_evidence + observables.log_constant - nodes.log_like[rows])[:, None]
+    values = {
+        name: np.broadcast_to(column, (*log_weights.shape, 1)).reshape(-1, 1)
+        for name, column in found.values.items()
+    }
+    return values, at_sites.reshape(-1, unknowns.size), log_weights.ravel()

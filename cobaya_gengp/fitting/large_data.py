@@ -57,7 +57,7 @@ def adequate_compression(exact: Model, posterior: Ensemble) -> CompressedModel |
     for nodes in counts:
         model = CompressedModel(exact, nodes)
         error = evaluations(model, probes) - truth
-        error[1:] /= np.maximum(truth[2], 1e-3 * truth[1].std() + 1e-12)
+        error[1:] /= np.maximum(truth[2], 1e-3 * truth[1].std() + 1e-300)
         if np.sqrt(np.mean(error**2, axis=1)).max() < _AGREEMENT:
             return model
     return None

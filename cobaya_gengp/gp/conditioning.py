@@ -10,7 +10,7 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.gp.linalg import cholesky, invert_lower, small_roots, square_root
+from cobaya_gengp.gp.linalg import cholesky, invert_lower, small_roots, solve_lower, square_root
 from cobaya_gengp.gp.sites import Pairs, SamePoints, Sites, pair
 
 
@@ -31,7 +31,7 @@ class Conditioned:
     @classmethod
     def on_values(cls, values: Values, covariance: Array, known: Array, counts: Array) -> Self:
         """Given the curve itself at the sites, whose prior has this `covariance`."""
-        whitener = np.array([invert_lower(cholesky(matrix)) for matrix in covariance])
+        whitener = invert_lower(cholesky(covariance))
         blank = cls(values, whitener, known, counts)
         return replace(blank, residual=blank.apply(known, whitener.swapaxes(1, 2)))
 
@@ -101,7 +101,7 @@ class Predictor:
             at_frame = given.apply(residual, own) + given.apply(first, roots.swapaxes(1, 2))
             if self._blocks:
                 left = self._cross(frame, values) - own.swapaxes(1, 2) @ gain
-                more = np.array([invert_lower(root) for root in roots]) @ left
+                more = solve_lower(roots, left)
                 gain, residual = np.concatenate([gain, more], 1), np.hstack([residual, first])
         if not self._blocks:
             return at_frame, []
@@ -150,7 +150,7 @@ class Predictor:
 def _frame_roots(prior: Array, gain: Array, points: int) -> Array:
     """Cholesky factors of the posterior, with just enough added to outweigh rounding."""
     covariance = prior - gain.swapaxes(1, 2) @ gain
-    diagonal, top = np.einsum("sii->si", covariance), prior.max(axis=(1, 2))[:, None]
-    diagonal[...] = np.maximum(diagonal, 0) + 1e-14 * top + 1e-300
-    diagonal[:, points:] += 1e-9 * (top - prior.min(axis=(1, 2))[:, None]) + 1e-13 * top
-    return np.array([cholesky(matrix) for matrix in covariance])
+    diagonal, before = np.einsum("sii->si", covariance), np.einsum("sii->si", prior)
+    diagonal[...] = np.maximum(diagonal, 0) + 1e-14 * before + 1e-300
+    diagonal[:, points:] += 1e-9 * diagonal[:, points:] + 1e-12 * before[:, points:]
+    return cholesky(covariance)

@@ -1,7 +1,8 @@
 """A kernel: named shapes with amplitudes, added and multiplied."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,11 @@ from cobaya_gengp.gp.expression import parse
 from cobaya_gengp.gp.lags import Lags
 from cobaya_gengp.gp.shapes import SHAPES, Shape
 from cobaya_gengp.gp.sites import Pairs, PointPairs
+from cobaya_gengp.gp.trend import Trend
 from cobaya_gengp.inference.priors import Hyperparameter
+
+# Default ranges of log10, by the hyperparameters of `shapes`.
+Ranges = Mapping[Hyperparameter, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Kernel:
     Kernels can also be added and multiplied. Hyperparameter values are floats, or columns of
     shape (samples, 1) for a batch of matrices.
     """
+
+    trend: Trend | None = None  # of a mean function that is integrated out
 
     def __init__(self, expression: "str | Kernel") -> None:
         text = expression.expression if isinstance(expression, Kernel) else expression
@@ -80,30 +87,41 @@ class Kernel:
     def is_periodic(self) -> bool:
         return any(term.name == "periodic" for term in self.terms)
 
+    def with_trend(self, trend: Trend) -> "Kernel":
+        found = copy.copy(self)
+        found.trend = trend
+        return found
+
     def hyperparameters(
-        self, signal: float = 1.0, noise: float = 1.0, span: float = 1.0
+        self,
+        signal: float = 1.0,
+        noise: float = 1.0,
+        span: float = 1.0,
+        ranges: Ranges | None = None,
     ) -> list[Hyperparameter]:
-        """The default priors; the scales of the data only set where searches start."""
+        """Table 3's priors, but for `ranges`. The data's scales only set where searches start."""
         found = []
         for index, term in enumerate(self.terms):
             leads = index == 0 and term.name != "white"
-            for hyper in (shapes.AMPLITUDE, *term.shape.hyperparameters):
+            amplitude = shapes.SCATTER if term.name == "white" else shapes.AMPLITUDE
+            for hyper in (amplitude, *term.shape.hyperparameters):
                 low, high = hyper.typical
-                if hyper is shapes.AMPLITUDE:
+                if hyper is amplitude:
                     low, high = (low * signal, high * signal) if leads else (noise / 3, noise * 2)
                 elif hyper is shapes.LENGTH:
                     low, high = (low * span, high * span) if leads else (span / 20, span / 2)
                 elif hyper is shapes.PERIOD:
                     low, high = low * span, high * span
+                is_unit = hyper is amplitude and index in self._parsed.unit_amplitude
                 named = replace(
                     hyper,
                     name=hyper.name + term.suffix,
                     latex=_numbered(hyper.latex, term.suffix),
+                    default=1.0 if is_unit else (ranges or {}).get(hyper, hyper.default),
                     typical=(low, high),
                     stem=hyper.name,
                 )
-                is_unit = hyper is shapes.AMPLITUDE and index in self._parsed.unit_amplitude
-                found.append(replace(named, default=1.0) if is_unit else named)
+                found.append(named)
         return found
 
     def smoothness(self, values: Values) -> Any:
@@ -134,6 +152,13 @@ class Kernel:
 
     def matrix(self, pairs: Pairs, values: Values, orders: tuple[int, int] = (0, 0)) -> Array:
         """The covariance of the curve's derivatives of two orders, in a new array."""
+        total = self.own_matrix(pairs, values, orders)
+        if self.trend:
+            total += self.trend.matrix(pairs, orders)
+        return total
+
+    def own_matrix(self, pairs: Pairs, values: Values, orders: tuple[int, int] = (0, 0)) -> Array:
+        """Without the trend."""
         total = None
         for stationary, lines in self._products:
             part = _product(pairs, values, orders, stationary, lines)

@@ -1,4 +1,7 @@
-"""Factorisations that survive the corners of wide priors, straight from LAPACK for speed."""
+"""Factorisations that survive the corners of wide priors, straight from LAPACK for speed.
+
+`cholesky`, `solve_lower` and `invert_lower` also take a batch along a first axis.
+"""
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpstrf, dtrtri, dtrtrs
@@ -12,6 +15,8 @@ def cholesky(matrix: Array) -> Array:
     A huge sigma_f can round the data's variance away. The least diagonal that restores it is then
     added, which is of the size of the error already in the matrix.
     """
+    if matrix.ndim > 2:  # each factor is in Fortran's order, which LAPACK need not copy
+        return np.array([cholesky(one).T for one in matrix]).mT
     factor, failed = dpotrf(matrix.T, 1)
     if not failed:
         return factor
@@ -29,10 +34,16 @@ def cholesky_in_place(matrix: Array) -> Array | None:
 
 
 def solve_lower(factor: Array, right: Array, transposed: bool = False) -> Array:
+    if factor.ndim > 2:
+        return np.array(
+            [solve_lower(*pair, transposed) for pair in zip(factor, right, strict=True)]
+        )
     return dtrtrs(factor, right, 1, transposed)[0] if len(factor) else right
 
 
 def invert_lower(factor: Array) -> Array:
+    if factor.ndim > 2:
+        return np.array([invert_lower(one) for one in factor])
     return dtrtri(factor, 1)[0] if len(factor) else factor
 
 

@@ -17,6 +17,7 @@ from cobaya_gengp.inference.priors import Hyperparameter
 
 # `typical` is in units of the signal for an amplitude, and of the range of x for a length.
 AMPLITUDE = Hyperparameter("sigma_f", r"\sigma_f", (-5, 5), (0.5, 2), True, 1e12)
+SCATTER = replace(AMPLITUDE, typical=(1 / 3, 2))  # that of `white`, in units of the errors
 LENGTH = Hyperparameter("l_f", "l_f", (-5, 5), (0.5, 3), True, 1e12)
 NU = Hyperparameter("nu", r"\nu", (-2, 1), (1.2, 6), True, LARGEST_NU)
 ALPHA = Hyperparameter("alpha", r"\alpha", (-2, 2), (0.3, 10), True, 1e12)

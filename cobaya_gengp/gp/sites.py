@@ -27,6 +27,11 @@ class Sites:
             return self.points
         return np.concatenate([self.points, (self.edges[1:] + self.edges[:-1]) / 2])
 
+    @cached_property
+    def reach(self) -> Array:
+        half = np.empty(0) if self.edges is None else np.diff(self.edges) / 2
+        return np.append(np.zeros(len(self.points)), half)
+
     def __len__(self) -> int:
         return len(self.positions)
 
@@ -36,6 +41,8 @@ class Pairs(Protocol):
 
     left: Array
     right: Array
+    reach: tuple[Any, Any]  # for each side, half the widths of its cells
+    kept: dict[Any, Array]  # matrices that no hyperparameter changes
 
     def stationary(self, profile: Profile, orders: tuple[int, int]) -> Array:
         """The covariance of the derivatives of these orders, in a new array."""
@@ -52,6 +59,8 @@ class PointPairs:
 
     def __init__(self, first: Array, second: Array) -> None:
         self.left, self.right = first[:, None], second[None, :]
+        self.reach: tuple[Any, Any] = 0.0, 0.0
+        self.kept: dict[Any, Array] = {}
         if first is second:  # one triangle halves the time and memory of the sort
             upper = ~np.tri(len(first), k=-1, dtype=bool)
             r, index = np.unique(np.abs(self.left - self.right)[upper], return_inverse=True)
@@ -79,6 +88,8 @@ class SamePoints:
 
     def __init__(self, points: Array) -> None:
         self.left = self.right = points[:, None]
+        self.reach: tuple[Any, Any] = 0.0, 0.0
+        self.kept: dict[Any, Array] = {}
         self._zero = Lags(np.zeros(1))
 
     def stationary(self, profile: Profile, orders: tuple[int, int]) -> Array:
@@ -95,6 +106,8 @@ class CellPairs:
 
     def __init__(self, first: Sites, second: Sites) -> None:
         self.left, self.right = first.positions[:, None], second.positions[None, :]
+        self.reach: tuple[Any, Any] = first.reach[:, None], second.reach[None, :]
+        self.kept: dict[Any, Array] = {}
         rows, columns = _parts(first), _parts(second)
         self._symmetric = first is second
         self._blocks = [

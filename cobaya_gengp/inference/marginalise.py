@@ -155,7 +155,9 @@ def _refine(
             explorer.remember(proposal, points, rows[0])
             return None
         kept = weights > 1e-9
-        evidence_error, quantile_error = _errors(rows[:, kept], weights[kept], replicate[kept])
+        evidence_error, quantile_error = replicate_errors(
+            rows[1, kept], rows[2, kept], weights[kept], replicate[kept]
+        )
         if (
             max(evidence_error, quantile_error) <= tolerance
             and effective_size(weights) >= min(20 / tolerance, 10_000)
@@ -171,12 +173,13 @@ def _refine(
             )
 
 
-def _errors(rows: Array, weights: Array, replicate: Array) -> tuple[float, float]:
+def replicate_errors(
+    mean: Array, deviation: Array, weights: Array, replicate: Array
+) -> tuple[float, float]:
     """The standard errors of ln Z and of the watched quantiles, from the replicates' scatter."""
     totals = np.bincount(replicate, weights, REPLICATES)
     if not totals.all():
         return math.inf, math.inf
-    _, mean, deviation = rows
     quantiles = mixture_quantiles(mean[:, None], deviation[:, None], weights, ONE_SIGMA)
     below = ndtr((quantiles - mean) / np.maximum(deviation, 1e-100))
     shares = [np.bincount(replicate, weights * row, REPLICATES) / totals for row in below]

@@ -26,6 +26,21 @@ def resample(weights: Array, n: int, offset: float = 0.5) -> Array:
     return np.searchsorted(cumulative, (np.arange(n) + offset) / n * cumulative[-1], side="left")
 
 
+def spatial_order(points: Array, weights: Array) -> Array:
+    """Indices that keep neighbours together, so that `resample` spreads its picks evenly.
+
+    The points are halved by weight, along each axis in turn.
+    """
+    order, cell = np.arange(len(points)), np.zeros(len(points), dtype=int)
+    for depth in range(10 if points.shape[1] else 0):
+        by_axis = np.lexsort((points[order, depth % points.shape[1]], cell))
+        order, cell = order[by_axis], cell[by_axis]
+        total = np.bincount(cell, weights[order])
+        below = np.cumsum(weights[order]) - (np.cumsum(total) - total)[cell]
+        cell = 2 * cell + (below > total[cell] / 2)
+    return order
+
+
 def weighted_quantiles(values: Array, weights: Array, probabilities: ArrayLike) -> Array:
     """Quantiles along the first axis, leaving out NaN; NaN where nothing is left."""
     columns = values.reshape(len(values), -1).T
@@ -38,6 +53,17 @@ def weighted_quantiles(values: Array, weights: Array, probabilities: ArrayLike) 
             share = weights[order] / weights[order].sum()
             result[:, i] = np.interp(levels, np.cumsum(share) - share / 2, column[order])
     return result.reshape(len(levels), *values.shape[1:])
+
+
+def sample_quantiles(values: Array, probabilities: ArrayLike) -> Array:
+    """`weighted_quantiles` of equally weighted columns, several times sooner."""
+    ordered = np.sort(np.ascontiguousarray(values.T), axis=-1)  # NaN goes last
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
+    place = np.clip((last + 1) * np.asarray(probabilities) - 0.5, 0, last)
+    below, above = (
+        np.take_along_axis(ordered, f(place).astype(int), -1) for f in (np.floor, np.ceil)
+    )
+    return (below + (above - below) * (place % 1)).T
 
 
 def mixture_quantiles(

@@ -30,6 +30,11 @@ class Hyperparameter:
     largest: float = math.inf
     stem: str = ""  # in a kernel: its name without the number of its term
     is_of_mean: bool = False
+    unit: float = 1.0  # that of `largest`, and of the smallest value allowed
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return _SMALLEST_POSITIVE * self.unit, self.largest * self.unit
 
     @property
     def forms(self) -> list[str]:
@@ -83,15 +88,21 @@ class Prior:
             return (sampled > self.low) * 1.0
         return np.clip((sampled - self.low) / (self.high - self.low), 0, 1)
 
+    def log_density(self, sampled: Array) -> Array:
+        if self.distribution:
+            return self.distribution.logpdf(sampled)
+        is_inside = (self.low <= sampled) & (sampled <= self.high)
+        return np.where(is_inside, -math.log(self.high - self.low), -np.inf)
+
     def natural(self, sampled: Any) -> Any:
         """The hyperparameter's own value, from its sampled form."""
         if self.distribution and self.hyperparameter.logarithmic:  # its tails have no end
             value = 10.0**sampled if self.in_log10 else sampled
-            return np.clip(value, _SMALLEST_POSITIVE, self.hyperparameter.largest)
+            return np.clip(value, *self.hyperparameter.limits)
         if self.in_log10:
             return 10.0**sampled
         if self.hyperparameter.logarithmic:
-            return sampled + (sampled == 0) * _SMALLEST_POSITIVE
+            return sampled + (sampled == 0) * self.hyperparameter.limits[0]
         return sampled
 
     def describe(self) -> Any:
@@ -127,6 +138,11 @@ class Priors:
         self.log_order_weight = sum(-math.log(self._ordered_share(*pair)) for pair in self.ordered)
         self._readers = [(p.hyperparameter.name, p.name, p.low, p.natural) for p in self.all]
 
+    def fixing(self, names: Iterable[str]) -> "Priors":
+        """These, with some parameters held at typical values."""
+        held = {(p := self.by_hyperparameter[name]).name: np.mean(p.typical) for name in names}
+        return Priors([p.hyperparameter for p in self.all], self.describe() | held, self.ordered)
+
     def values(self, sampled: Values) -> dict[str, Any]:
         """Every hyperparameter in its own units; those not in `sampled` are the fixed ones."""
         return {key: natural(sampled.get(name, low)) for key, name, low, natural in self._readers}
@@ -135,6 +151,12 @@ class Priors:
         """`values` as columns (samples, 1), for points of shape (samples, len(names))."""
         values = self.values(dict(zip(self.names, points.T[:, :, None], strict=True)))
         return {name: np.broadcast_to(value, (len(points), 1)) for name, value in values.items()}
+
+    def sampled(self, values: Values) -> Array:
+        """One point of the free parameters, from its `values`, moved inside the priors."""
+        found = [np.ravel(values[prior.hyperparameter.name])[0] for prior in self.free]
+        point = [np.log10(x) if p.in_log10 else x for p, x in zip(self.free, found, strict=True)]
+        return np.clip(point, [p.low for p in self.free], [p.high for p in self.free])
 
     def from_unit(self, unit: Array) -> Array:
         points = np.empty_like(unit)
@@ -182,9 +204,9 @@ def _chosen(hyper: Hyperparameter, choices: Mapping[str, Any]) -> Prior:
         lowest, highest = prior.from_unit(
             np.array([1e-4, 1 - 1e-4] if prior.distribution else [0, 1])
         )
-        floor, ceiling = (-12, math.log10(hyper.largest)) if prior.in_log10 else (0, hyper.largest)
+        floor, ceiling = np.log10(hyper.limits) if prior.in_log10 else (0, hyper.limits[1])
         if lowest < floor or highest > ceiling:
-            raise InputError(f"the prior of {prior.name} must lie within [{floor}, {ceiling:g}]")
+            raise InputError(f"the prior of {prior.name} must lie within [{floor:g}, {ceiling:g}]")
     return prior
 
 

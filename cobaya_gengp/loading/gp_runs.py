@@ -12,7 +12,6 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.execution import one_thread, progress
 from cobaya_gengp.fitting import direct, large_data
-from cobaya_gengp.fitting.correction import CURVES
 from cobaya_gengp.inference.mixture import resample
 from cobaya_gengp.loading.chains import StoredRun
 from cobaya_gengp.loading.run_data import (
@@ -30,6 +29,8 @@ from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.runs.declarations import UNIT_NORMAL, with_overrides
 from cobaya_gengp.runs.guides import guide_data
 from cobaya_gengp.specification import Specification
+
+_CURVES = 6000  # of GPBackground that are rebuilt
 
 
 def from_gp(
@@ -108,7 +109,7 @@ def _with_curves(run: StoredRun, ensemble: Ensemble, auxiliary: list[str]) -> En
         raise InputError(f"{run.prefix} is no posterior: it must hold cobaya_gengp.GPPrior once")
     (prior,) = priors
     extra = {name: run.column(name)[:, None] for name in [*auxiliary, "H0", prior]}
-    kept = replace(ensemble, values={**ensemble.values, **extra}).thinned(CURVES)
+    kept = replace(ensemble, values={**ensemble.values, **extra}).thinned(_CURVES)
     curves, log_ratios = np.full((len(kept), len(model.sites)), np.nan), np.zeros((len(kept), 1))
     with one_thread():
         for i, values in enumerate(progress("curves", each(kept.values), total=len(kept))):

@@ -10,7 +10,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.curves import curve_of
 from cobaya_gengp.gp.conditioning import Conditioned
-from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.gp.sites import SamePoints, Sites
 from cobaya_gengp.inference.priors import Priors
 from cobaya_gengp.models.observables import Observables
 from cobaya_gengp.probes import probe_of
@@ -19,6 +19,9 @@ from cobaya_gengp.specification import Specification
 # ln L, then the mean and the standard deviation of H(0).
 Evaluation = tuple[float, float, float]
 REJECTED: Evaluation = (-np.inf, 0.0, 1.0)
+
+# A prior variance that is this many times too large for the errors to survive is rejected.
+HOPELESS_ROUNDING = 10.0
 
 _BATCH_NUMBERS = 500_000  # matrix elements worked on at once: few enough to stay in cache
 
@@ -56,9 +59,7 @@ class Model(ABC):
         # Whether the scale of H is made up, because no data depend on it.
         self.is_anchored = bool(self.probes) and all(p.is_scale_free for p in self.probes)
         self.is_anchored &= curve.is_direct and curve.has_process
-        own = (
-            p for probe in self.probes for p in probe.parameters if p.name not in curve.supplies()
-        )
+        own = (p for probe in self.probes for p in probe.parameters if p.name not in curve.derived)
         ordered = self.kernel.ordered if curve.has_process else ()
         self.priors = Priors([*curve.parameters(), *own], spec.priors, ordered)
         self.spec = spec.changed(mean=self.mean.name, priors=self.priors.describe())
@@ -82,6 +83,35 @@ class Model(ABC):
     def condition(self, values: Values, known: Array | None = None) -> Conditioned:
         """The GP given the data, for a batch of columns; and given H(0), if `known` holds that."""
         raise NotImplementedError
+
+    @cached_property
+    def largest_variance(self) -> float:
+        """That of the prior at which rounding may match the smallest variance of the posterior."""
+        if not (self.curve.is_direct and self.curve.has_process and self.probes):
+            return np.inf
+        finest = min(
+            p.data.factor.diagonal().min() if p.is_direct else 70 * p.fractional_errors.min()
+            for p in self.probes
+        )
+        terms = sum(map(len, self.datasets)) if self.is_linear else 500  # else the nugget's
+        return float(finest**2 / terms / np.finfo(float).eps)
+
+    def rounding(self, values: Values) -> Array:
+        """For a batch, the prior's variance over `largest_variance`."""
+        return self.kernel.matrix(self._ends, values).max(axis=(1, 2)) / self.largest_variance
+
+    @cached_property
+    def _ends(self) -> SamePoints:
+        return SamePoints(self.curve.coordinate(np.array([self.curve.origin, self.z_max])))
+
+    def from_unit(self, unit: Array) -> tuple[Array, Array]:
+        """Points for those of the unit cube, and ln of the prior over their density."""
+        points = self.priors.from_unit(unit)
+        return points, self.priors.log_order(points)
+
+    def completed(self, values: dict[str, Array]) -> dict[str, Array]:
+        """A batch, with what follows from its parameters alone."""
+        return values
 
     def prior_covariance(self, values: Values) -> Array:
         """Of the GP at the sites, for a batch of columns."""

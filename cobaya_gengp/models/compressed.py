@@ -40,6 +40,7 @@ class CompressedModel(LinearModel):
         super().__init__(exact.spec)
         grid, operator, reduced, leftover = project(self.datasets, nodes)
         self.sites = Sites(np.append(grid, self.origin))
+        self._farthest, self._hopeless = 0, np.inf  # its matrix is not in the units of the curve
         self._operator = block_diag(operator, 1.0)
         self._observed = np.append(reduced, 0.0)
         self._noise = np.diag(np.append(np.ones(len(reduced)), self._padding))

@@ -14,8 +14,8 @@ from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.linalg import cholesky, solve_lower
 from cobaya_gengp.gp.sites import SamePoints, Sites, pair
-from cobaya_gengp.models.joint import JointModel, Linearised, linearise
-from cobaya_gengp.models.observables import Misfit
+from cobaya_gengp.models.joint import JointModel
+from cobaya_gengp.models.linearised import Linearised
 from cobaya_gengp.specification import Specification
 
 # Stored chains are rebuilt from these numbers: changing one changes what they mean.
@@ -67,9 +67,7 @@ class GuidedModel(JointModel):
         if not self.mean.is_physical(values, self.z_max):
             return None
         prior = self.curve_prior(values)
-        fit, _ = self.gauss_newton(prior, _GUIDE_STEPS)
-        if fit is None:  # any q is valid, the prior included
-            fit = linearise(prior, Misfit(np.zeros(0), np.zeros((0, len(self.sites)))), prior.mean)
+        fit, _ = self.gauss_newton(prior, steps=_GUIDE_STEPS)  # any q is valid, the prior included
         covariance = fit.covariance
         cross = self._modes @ covariance
         blurred = cross @ self._modes.T + _MODE_BLUR**2 * np.eye(len(cross))

@@ -1,12 +1,11 @@
-"""One curve for chronometers, BAO and supernovae, marginalised by Laplace's approximation.
+"""One curve for any probes, marginalised by Laplace's approximation.
 
 Distances are only slightly non-linear in H. Gauss-Newton finds the most probable curve, and the
 data linearised about it make an ordinary GP problem.
 """
 
-import math
-from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,78 +14,40 @@ from cobaya_gengp.curves import curve_of
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
-from cobaya_gengp.gp.linalg import cholesky, solve_lower
+from cobaya_gengp.gp.linalg import solve_lower
 from cobaya_gengp.gp.sites import CellPairs
-from cobaya_gengp.models.base import REJECTED, Evaluation, Model, each
+from cobaya_gengp.models.base import (
+    HOPELESS_ROUNDING,
+    REJECTED,
+    Evaluation,
+    Model,
+    batches,
+    rows_of,
+)
+from cobaya_gengp.models.linearised import CurvePrior, Linearised, linearise
 from cobaya_gengp.models.observables import Misfit, Observables
+from cobaya_gengp.models.unknowns import Unknowns
 from cobaya_gengp.probes import probe_of
 from cobaya_gengp.specification import Specification
 
 _CONVERGED = 1e-3  # the largest fractional step; ln L is then good to about its square times chi2
 _MOST_STEPS = 25
+_MOST_CELLS = 512
+_STEP = 1e-5  # of finite differences
 
 # Supernovae alone say nothing of the scale of H, which Gauss-Newton would then drive to zero.
 # This made-up point picks a scale; E(z) does not depend on it, and H is never quoted.
 _ANCHOR = Dataset.from_arrays([0.0], [70.0], [1.4], name="anchor")
 
 
-@dataclass
-class CurvePrior:
-    """The GP prior at the sites, for one set of hyperparameter `values`."""
-
-    values: Values
-    mean: Array
-    covariance: Array
-    unresolved: Array
-
-
-@dataclass
-class Linearised:
-    """The data as `observed = jacobian @ curve + unit noise`, and the posterior that follows."""
-
-    prior: CurvePrior
-    jacobian: Array
-    observed: Array
-    cross: Array  # jacobian @ prior.covariance
-    factor: Array  # of the covariance of `observed`
-    white: Array
-
-    @cached_property
-    def gain(self) -> Array:
-        return solve_lower(self.factor, self.cross)
-
-    @property
-    def mean(self) -> Array:
-        return self.prior.mean + solve_lower(self.factor, self.white, transposed=True) @ self.cross
-
-    @property
-    def covariance(self) -> Array:
-        return self.prior.covariance - self.gain.T @ self.gain
-
-    @property
-    def log_evidence(self) -> float:
-        """ln of the prior's average of exp(`log_likelihood`)."""
-        return -0.5 * self.white @ self.white - np.log(self.factor.diagonal()).sum()
-
-    def log_likelihood(self, curve: Array) -> float:
-        residual = self.observed - self.jacobian @ curve
-        return -0.5 * residual @ residual
-
-
-def linearise(prior: CurvePrior, misfit: Misfit, about: Array) -> Linearised:
-    observed = misfit.residual + misfit.jacobian @ about
-    cross = misfit.jacobian @ prior.covariance
-    covariance = cross @ misfit.jacobian.T
-    covariance.flat[:: len(covariance) + 1] += 1
-    factor = cholesky(covariance)
-    white = solve_lower(factor, observed - misfit.jacobian @ prior.mean)
-    return Linearised(prior, misfit.jacobian, observed, cross, factor, white)
-
-
 class JointModel(Model):
     is_approximate = True
 
-    def __init__(self, spec: Specification) -> None:
+    def __init__(self, spec: Specification, any_cells: bool = False) -> None:
+        if not isinstance(spec.cells, int) or not (any_cells or 16 <= spec.cells <= _MOST_CELLS):
+            raise InputError(
+                f"cells must be a whole number in [16, {_MOST_CELLS}], not {spec.cells!r}"
+            )
         super().__init__(spec)
         if self.kernel.is_periodic:
             raise InputError("the periodic kernel cannot be integrated to distances; use H(z) data")
@@ -95,32 +56,69 @@ class JointModel(Model):
     @cached_property
     def observables(self) -> Observables:
         anchor = [probe_of(_ANCHOR)] * self.is_anchored
-        return Observables(curve_of(self.spec, [*self.probes, *anchor]), [*self.probes, *anchor])
+        probes = [*self.probes, *anchor]
+        return Observables(curve_of(self.spec, probes) if anchor else self.curve, probes)
 
     @cached_property
-    def _pairs(self) -> CellPairs:
+    def unknowns(self) -> Unknowns:
+        return Unknowns(self.observables, self.priors)
+
+    @cached_property
+    def pairs(self) -> CellPairs:
         return CellPairs(self.sites, self.sites)
 
     def evaluate(self, values: Values) -> Evaluation:
         fit = self.laplace(values)
-        if fit is None:
-            return REJECTED
+        return REJECTED if fit is None else tuple(map(float, self._evaluation(fit)))  # type: ignore[return-value]
+
+    def evaluate_points(self, points: Array) -> Array:
+        return self.evaluate_batch(self.priors.columns(points))
+
+    def evaluate_batch(self, values: Values) -> Array:
+        is_sound = self.curve.is_physical(values) & (self.rounding(values) < HOPELESS_ROUNDING)
+        result, sound = (
+            np.tile(np.array(REJECTED)[:, None], len(is_sound)),
+            np.flatnonzero(is_sound),
+        )
+        for batch in batches(len(sound), 4 * len(self.sites) ** 2):
+            fit, found = self.gauss_newton(self.curve_prior(rows_of(values, sound[batch])))
+            result[:, sound[batch][found]] = np.array(self._evaluation(fit))[:, found]
+        return result
+
+    def _evaluation(self, fit: Linearised) -> tuple[Any, Any, Any]:
         log_like = fit.log_evidence + self.observables.log_constant
         if not self.curve.is_direct:
-            return log_like, float(self.observables.histories(values, fit.mean).H0[0]), 0.0
-        gain = solve_lower(fit.factor, fit.cross[:, 0])
-        variance = max(fit.prior.covariance[0, 0] - gain @ gain, 0.0)
-        return log_like, fit.prior.mean[0] + gain @ fit.white, variance**0.5
+            H0 = self.observables.histories(fit.prior.values, fit.mean).H0
+            return log_like, np.reshape(H0, np.shape(log_like)), 0 * log_like
+        gain = solve_lower(fit.factor, fit.cross[..., 0])
+        variance = np.maximum(fit.prior.covariance[..., 0, 0] - np.vecdot(gain, gain), 0)
+        return log_like, fit.mean[..., 0], np.sqrt(variance)
+
+    def derived(self, fit: Linearised, normal: float) -> dict[str, float]:
+        """The curve's derived parameters, at `normal` standard deviations from their best."""
+        steps = _STEP * np.eye(len(self.sites) + 1, len(self.sites), -1)
+        values = self.observables.histories(fit.prior.values, fit.mean + steps).values
+        found = {}
+        for name in self.curve.derived:
+            best, *others = values[name][:, 0]
+            slope = (np.array(others) - best) / _STEP
+            gain = solve_lower(fit.factor, fit.cross @ slope)
+            variance = max(slope @ fit.prior.covariance @ slope - gain @ gain, 0.0)
+            found[name] = float(best + normal * variance**0.5)
+        return found
 
     def curve_prior(self, values: Values) -> CurvePrior:
         """For one point, or a batch."""
-        covariance = self.kernel.matrix(self._pairs, values)
+        covariance = self.kernel.own_matrix(self.pairs, values)
         cells, diagonal = slice(len(self.sites.points), None), np.einsum("...ii->...i", covariance)
         view = self.observables.view
         unresolved = self.curve.unresolved(values, view, covariance[..., cells, cells])
         # Just above the error of the cell integrals, so that the matrix can always be factorised.
         top = diagonal.max(axis=-1, keepdims=True)
         diagonal += 1e-9 * (top - covariance.min(axis=(-2, -1))[..., None]) + 1e-13 * top + 1e-24
+        if self.kernel.trend:
+            covariance += self.kernel.trend.matrix(self.pairs, (0, 0))
+            diagonal *= 1 + 1e-13
         diagonal[..., self.observables.measured] += self.kernel.scatter(values)
         return CurvePrior(values, self.mean.at_sites(values, self.sites), covariance, unresolved)
 
@@ -131,43 +129,46 @@ class JointModel(Model):
         """None where the most probable curve is not an expanding universe, or is not found."""
         if not self.curve.is_physical(values):
             return None
-        fit, converged = self.gauss_newton(self.curve_prior(values), _MOST_STEPS)
-        return fit if converged else None
+        fit, found = self.gauss_newton(self.curve_prior(values))
+        return fit if found else None
 
-    def gauss_newton(self, prior: CurvePrior, steps: int) -> tuple[Linearised | None, bool]:
-        """The last linearisation made, and whether it had converged."""
-        shape = self.observables.curve
-        curve, fit = shape.start(prior.values, self.sites), None
+    def gauss_newton(
+        self,
+        prior: CurvePrior,
+        unknowns: Unknowns | None = None,
+        steps: int = _MOST_STEPS,
+        start: Array | None = None,
+        converged: float | None = None,
+    ) -> tuple[Linearised, Array]:
+        """The last linearisation that could be made, and whether it had converged.
+
+        Where the start itself predicts nothing, that is the prior alone.
+        """
+        unknowns = unknowns or self.unknowns
+        point = unknowns.start(prior.values) if start is None else start
+        point = point + np.zeros(prior.covariance.shape[:-1])
+        last = None
         for _ in range(steps):
-            misfit = self.observables.misfit(prior.values, curve, prior.unresolved)
-            if not math.isfinite(misfit.residual.sum() + misfit.jacobian.sum()):
+            residual, jacobian = unknowns.misfit(prior.values, point, prior.unresolved)
+            is_sound = np.isfinite(residual.sum(axis=-1) + jacobian.sum(axis=(-2, -1)))
+            if not is_sound.all():
+                old = last or (np.zeros_like(residual), np.zeros_like(jacobian), point)
+                residual, jacobian, point = (
+                    np.where(is_sound, new.T, before.T).T
+                    for new, before in zip((residual, jacobian, point), old, strict=True)
+                )
+            last = residual, jacobian, point
+            fit = linearise(prior, Misfit(residual, jacobian), point)
+            step = fit.mean - point
+            change = np.abs(step / unknowns.step_limit(point)).max(axis=-1, keepdims=True)
+            is_near = change[..., 0] < (converged or _CONVERGED)
+            if (is_near | ~is_sound).all():
                 break
-            fit = linearise(prior, misfit, curve)
-            step = fit.mean - curve
-            change = np.abs(step / shape.step_limit(curve, self.sites)).max()
-            if change < _CONVERGED:
-                return fit, True
-            curve = curve + step * min(1.0, 0.5 / change)  # never through zero
-        return fit, False
+            # Never through zero. Those that have converged stay, as they would on their own.
+            point = point + step * np.where(is_near[..., None], 0, 0.5 / np.maximum(change, 0.5))
+        return fit, is_near & is_sound
 
     def condition(self, values: Values, known: Array | None = None) -> Conditioned:
-        whiteners, residuals = [], []
-        for fit in map(self.laplace, each(values)):
-            assert fit, "samples have a finite likelihood"
-            whiteners.append(solve_lower(fit.factor, fit.jacobian))
-            residuals.append(fit.white)
-        return Conditioned(values, np.array(whiteners), np.array(residuals))
-
-    def importance_draw(
-        self, values: Values, normals: Array, H0: float | None = None
-    ) -> tuple[Array, float]:
-        """A curve from Laplace's posterior, through `H0` if given, and ln(exact / approximate)."""
-        fit = self.laplace(values)
-        if fit is None:
-            return np.zeros(len(normals)), -np.inf
-        mean, factor = fit.mean, cholesky(fit.covariance)
-        if H0 is not None:  # z = 0 is the first site, so the first normal alone sets it
-            normals = np.append((H0 - mean[0]) / factor[0, 0], normals[1:])
-        curve = mean + factor @ normals
-        exact = self.observables.log_likelihood(values, curve, fit.prior.unresolved)
-        return curve, float(exact) - self.observables.log_constant - fit.log_likelihood(curve)
+        fit, found = self.gauss_newton(self.curve_prior(values))
+        assert found.all(), "samples have a finite likelihood"
+        return Conditioned(values, solve_lower(fit.factor, fit.jacobian), fit.white)

@@ -14,7 +14,14 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.gp.linalg import cholesky, cholesky_in_place, invert_lower, solve_lower
 from cobaya_gengp.gp.sites import PointPairs, Sites
-from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_of
+from cobaya_gengp.models.base import (
+    HOPELESS_ROUNDING,
+    REJECTED,
+    Evaluation,
+    Model,
+    batches,
+    rows_of,
+)
 from cobaya_gengp.probes import probe_of
 from cobaya_gengp.specification import Specification
 
@@ -38,6 +45,9 @@ class LinearModel(Model):
         self._observed = np.append(np.concatenate([data.values for data in self.datasets]), 0.0)
         self._padding = float(min(data.errors.min() for data in self.datasets) ** 2)
         self._constant = -len(z) / 2 * math.log(2 * math.pi)
+        self._farthest = int(np.abs(z).argmax()) * (len(z) + 2)  # its variance, in the flat matrix
+        errors = np.concatenate([data.errors for data in self.datasets])
+        self._hopeless = HOPELESS_ROUNDING * self.largest_variance + errors.max() ** 2
 
     @cached_property
     def _noise(self) -> Array:
@@ -63,13 +73,16 @@ class LinearModel(Model):
         return np.append(np.ones(len(self._observed) - 1), 0.0)
 
     def evaluate(self, values: Values) -> Evaluation:
-        if self.mean.expansion:
-            if not self.mean.is_physical(values, self.z_max):
-                return REJECTED
+        if self.mean.is_zero:
+            residual = self._observed
+        elif self.mean.is_physical(values, self.z_max):
             residual = self._residual(values)
         else:
-            residual = self._observed
-        factor = cholesky_in_place(self._covariance(values))
+            return REJECTED
+        matrix = self._covariance(values)
+        if matrix.item(self._farthest) > self._hopeless:
+            return REJECTED
+        factor = cholesky_in_place(matrix)
         if factor is None:
             factor = cholesky(self._covariance(values))
         white = solve_lower(factor, residual)
@@ -83,7 +96,8 @@ class LinearModel(Model):
     def evaluate_points(self, points: Array) -> Array:
         result = np.tile(np.array(REJECTED)[:, None], len(points))
         values = self.priors.columns(points)
-        physical = np.flatnonzero(self.mean.is_physical(values, self.z_max) * np.ones(len(points)))
+        is_sound = self.rounding(values) < HOPELESS_ROUNDING
+        physical = np.flatnonzero(self.mean.is_physical(values, self.z_max) & is_sound)
         for batch in batches(len(physical), len(self.sites) ** 2):
             part = rows_of(values, physical[batch])
             matrices = self._covariance(part)

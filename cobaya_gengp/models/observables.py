@@ -62,9 +62,11 @@ class Observables:
         """At the nodes of all the probes; `spans` says whose they are."""
         return self._predict(found.derivatives[0], self._transverse(found), found.values)
 
-    def log_likelihood(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Array:
-        residual = self.residual(values, at_sites, unresolved)
-        return np.nan_to_num(self.log_constant - np.vecdot(residual, residual) / 2, nan=-np.inf)
+    def log_likelihood_of(self, found: Histories) -> Array:
+        residual = self.observed - self.predict(found) @ self.whitener.T
+        with np.errstate(over="ignore"):
+            chi2 = np.vecdot(residual, residual)
+        return np.where(chi2 < np.inf, self.log_constant - chi2 / 2, -np.inf)
 
     def misfit(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Misfit:
         if self._is_at_points:

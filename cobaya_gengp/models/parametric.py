@@ -3,6 +3,7 @@
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.curves.base import Path
 from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_of
 
 
@@ -13,11 +14,34 @@ class ParametricModel(Model):
     def evaluate_points(self, points: Array) -> Array:
         return self._evaluate(self.priors.columns(points))
 
+    def from_unit(self, unit: Array) -> tuple[Array, Array]:
+        """BAO fix H0 r_d, which is a thin curved ridge unless it takes the place of r_d."""
+        points, log_weight = super().from_unit(unit)
+        names = self.priors.names
+        if {"H0", "rdrag"} <= set(names):
+            i, j = names.index("H0"), names.index("rdrag")
+            H0, rdrag = self.priors.free[i], self.priors.free[j]
+            if not (H0.distribution or rdrag.distribution) and 0 < 1.3 * rdrag.low < rdrag.high:
+                low, high = np.log([max(H0.low, 1.0) * rdrag.low, H0.high * rdrag.high])
+                product = np.exp(low + unit[:, j] * (high - low))
+                points[:, j] = product / np.maximum(points[:, i], 1.0)
+                log_weight = rdrag.log_density(points[:, j]) + np.log(points[:, j] * (high - low))
+        return points, log_weight
+
+    def completed(self, values: dict[str, Array]) -> dict[str, Array]:
+        return dict(
+            self.curve.view(np.zeros(1), False)
+            .histories(values, Path(np.empty(0), np.empty(0)))
+            .values
+        )
+
     def _evaluate(self, values: Values) -> Array:
         result = np.tile(np.array(REJECTED)[:, None], len(values["H0"]))
         physical = np.flatnonzero(self.curve.is_physical(values) & (values["H0"][:, 0] > 0))
         for batch in batches(len(physical), 500):
             part = rows_of(values, physical[batch])
-            log_like = self.observables.log_likelihood(part, np.empty(0))
+            log_like = self.observables.log_likelihood_of(
+                self.observables.histories(part, np.empty(0))
+            )
             result[:, physical[batch]] = log_like, part["H0"][:, 0], np.zeros(len(log_like))
         return result

@@ -34,7 +34,9 @@ class Probe(ABC):
     is_direct = False  # its rows are values of H, or of y
     is_scale_free = False  # it is unchanged when H is multiplied by a constant
     sets_scale = False  # it measures H in km/s/Mpc, with no free calibration
+    is_early = False  # it measures the early universe
     needs_distance = True
+    derived_needs: tuple[str, ...] = ()  # values that a curve or a theory computes for it
     parameters: tuple[Hyperparameter, ...] = ()
     free_offsets = 0  # parameters that it integrates out itself
     figure: str | None = "residuals"  # the report's figure of it; None puts it on the curve's

@@ -9,7 +9,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, weighted_quantiles
+from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantiles
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
 from cobaya_gengp.report.summary import interval
 from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
@@ -99,7 +99,7 @@ def derived_csv(derived: Derived) -> str:
 
 
 def _quantiles(curves: Array, levels: Any) -> Array:
-    return weighted_quantiles(curves, np.ones(len(curves)), levels)
+    return sample_quantiles(curves, levels)
 
 
 def _share(flags: Array) -> float:

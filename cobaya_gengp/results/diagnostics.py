@@ -5,22 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.errors import LOST_PRECISION, AccuracyError
 from cobaya_gengp.gp.sites import SamePoints
-from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles, weighted_quantiles
+from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
 from cobaya_gengp.inference.priors import Hyperparameter, Priors
 from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.remarks import check_priors
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, SOUND_HORIZON
 
 _BATCHES = 16
-_EDGE = 0.05  # of the prior's range
+_MOST_ROUNDING = 0.01  # of a variance, on average
 _SWITCHED_OFF = 0.01  # of H
 _LOOSEST_CALIBRATION = 0.15  # the 68% width of H0, over H0
 
 
 def annotate(result: Reconstruction) -> Reconstruction:
     """Adds the notes and diagnostics that do not depend on how the samples were made."""
-    return _check_priors(_check_amplitude(_check_scale(result)))
+    require_precision(result.ensemble)
+    return check_priors(_check_amplitude(_check_scale(result)))
+
+
+def require_precision(ensemble: Ensemble) -> None:
+    if not ensemble.model.curve.has_process:
+        return
+    some = ensemble.thinned(2000)
+    rounding = np.minimum(some.model.rounding(some.values), 1)
+    if np.average(rounding, weights=some.weights) > _MOST_ROUNDING:
+        raise AccuracyError(LOST_PRECISION)
 
 
 def quantile_error(ensemble: Ensemble, in_order: bool) -> float:
@@ -70,8 +82,8 @@ def _check_scale(result: Reconstruction) -> Reconstruction:
         return result
     if result.has_arbitrary_scale:
         is_measured = False
-    elif result.method == "optimized":
-        is_measured = _is_calibration(result.priors.get("rdrag"))
+    elif len(result.ensemble) == 1:
+        is_measured = result.model.curve.is_early or _is_calibration(result.priors.get("rdrag"))
     else:
         lower, median, upper = result.H0  # no width at all means that H0 was fixed
         is_measured = 0 < upper - lower < _LOOSEST_CALIBRATION * median
@@ -107,33 +119,5 @@ def _check_amplitude(result: Reconstruction) -> Reconstruction:
             amplitude=f"The GP is mostly switched off under these priors: its amplitude is "
             f"below 1% of H0 {where}. The result is nearly plain {model.mean.label}, not "
             "model-independent."
-        )
-    return result
-
-
-def _check_priors(result: Reconstruction) -> Reconstruction:
-    samples, piled, loose = result.samples, [], []
-    for name in samples.fitted:
-        if name not in samples.ranges:
-            continue
-        low, high = samples.ranges[name]
-        position = (samples.columns[name] - low) / (high - low)
-        reach = 1e-3 if result.method == "optimized" else _EDGE
-        for edge, near in ((low, position < reach), (high, position > 1 - reach)):
-            if np.average(near, weights=samples.weights) > 1.5 * _EDGE:
-                piled.append(f"{name} at {edge:g}")
-        # A flat posterior has 0.68 between these quantiles.
-        if np.ptp(weighted_quantiles(position, samples.weights, ONE_SIGMA)) > 0.55:
-            loose.append(name)
-    result = result.finding(at_prior_edge=piled, unconstrained=loose)
-    if piled:
-        result = result.noting(
-            edge=f"The posterior piles up at a prior edge ({'; '.join(piled)}), so the result can "
-            "depend on where that edge is."
-        )
-    if loose:
-        result = result.noting(
-            loose=f"The data barely constrain {', '.join(loose)}: the interval mostly "
-            "reflects the prior."
         )
     return result

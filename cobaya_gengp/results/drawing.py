@@ -53,7 +53,7 @@ def draw(
     sites = Sites(curve.coordinate(z))
     predictor = chosen.predictor([(sites, m) for m in orders])
     size = len(orders) * len(z) + len(frame) * is_drawn
-    for rows, given in chosen.conditioned(size, "curves", is_joint=whole):
+    for rows, given in chosen.conditioned(size, "curves", is_joint=whole) if size else ():
         if distances:
             unresolved[rows] = given.spread(curve.unresolved(given.values, view))
         shift, found = predictor.draw(

@@ -1,5 +1,7 @@
 """What a posterior predicts for the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cobaya_gengp.arrays import Array
@@ -7,26 +9,33 @@ from cobaya_gengp.probes import Probe
 from cobaya_gengp.results.drawing import draw
 from cobaya_gengp.results.ensemble import Ensemble
 
-_SAMPLES = 4000
+_SAMPLES = 8000
 _NODES = 60
 
 
-def node_draws(ensemble: Ensemble, probe: Probe, n: int = _SAMPLES) -> tuple[Array, Array]:
-    """The probe's nodes, and `n` posterior predictions at each; nodes are drawn on their own."""
-    z = probe.nodes(np.linspace(probe.data.z[0] ** 0.5, probe.data.z[-1] ** 0.5, _NODES) ** 2)
+def node_draws(ensemble: Ensemble, probes: Sequence[Probe]) -> list[tuple[Array, Array]]:
+    """Each probe's nodes, and posterior predictions at them. Each node is drawn on its own."""
+    nodes = [
+        p.nodes(np.linspace(p.data.z[0] ** 0.5, p.data.z[-1] ** 0.5, _NODES) ** 2) for p in probes
+    ]
+    distances, ends = any(p.needs_distance for p in probes), np.cumsum(list(map(len, nodes)))[:-1]
     rng = np.random.default_rng(0)
-    found = draw(ensemble, z, 0, probe.needs_distance, n, rng, whole=False)
+    found = draw(ensemble, np.concatenate(nodes), 0, distances, _SAMPLES, rng, whole=False)
     hubble = found.derivatives[0]
+    parts = (np.split(x, ends, axis=1) for x in (hubble, found.transverse if distances else hubble))
     with np.errstate(all="ignore"):
-        return z, probe.predict(
-            z, hubble, found.transverse if probe.needs_distance else hubble, found.values
-        )
+        return [
+            (z, probe.predict(z, *at_nodes, found.values))
+            for probe, z, *at_nodes in zip(probes, nodes, *parts, strict=True)
+        ]
 
 
-def prediction(ensemble: Ensemble, probe: Probe) -> Array:
+def predictions(ensemble: Ensemble, probes: Sequence[Probe]) -> list[Array]:
     """The posterior mean of each row, with any free offset at its best."""
-    if probe.is_direct and ensemble.model.curve.is_direct:
-        thinned = ensemble.thinned(_SAMPLES)
-        return np.average(thinned.pointwise(probe.data.z)[0], axis=0, weights=thinned.weights)
-    z, drawn = node_draws(ensemble, probe)
-    return probe.fitted_rows(z, np.nanmean(drawn, axis=0))
+    if ensemble.model.curve.is_direct and all(probe.is_direct for probe in probes):
+        some = ensemble.thinned(_SAMPLES // 2)
+        return [np.average(some.pointwise(p.data.z)[0], 0, some.weights) for p in probes]
+    drawn = node_draws(ensemble, probes)
+    return [
+        p.fitted_rows(z, np.nanmean(at, axis=0)) for p, (z, at) in zip(probes, drawn, strict=True)
+    ]

@@ -1,25 +1,26 @@
 """The result of a fit or of a chain: H(z), and all that follows from it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.quantities import QUANTITIES, Quantity
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles, weighted_quantiles
+from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles, sample_quantiles
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
 from cobaya_gengp.probes import Probe, probe_of
 from cobaya_gengp.results.drawing import draw, shuffled
 from cobaya_gengp.results.ensemble import Ensemble
-from cobaya_gengp.results.predictions import prediction
+from cobaya_gengp.results.predictions import predictions
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
 from cobaya_gengp.specification import Specification
@@ -27,10 +28,13 @@ from cobaya_gengp.specification import Specification
 log = logging.getLogger("gengp")
 
 MOST_JOINT_VALUES = 4000  # redshifts times derivative orders, in one joint draw
+MOST_REDSHIFTS = 10_000
+MOST_DRAWN_VALUES = 50_000_000  # curves times the values of each
 QUANTILE_DRAWS = 20_000
-_REDSHIFTS_AT_ONCE = 100
-_NUMBERS_AT_ONCE = 4_000_000
-_FIRST_TOPICS = ("convergence",)
+_REDSHIFTS_AT_ONCE = 128
+_FIRST_TOPICS = ("convergence", "misfit")
+_BAD_FIT = 1e-3  # the chance of a larger chi2
+_PLAIN_NAMES = {"y": "H", "dy": "dH", "d2y": "d2H", "d3y": "d3H", "d4y": "d4H"}
 
 # A value, or a mean and a standard deviation.
 Omegam = float | Sequence[float] | None
@@ -74,7 +78,24 @@ class Reconstruction:
 
     @property
     def notes(self) -> list[str]:
-        return [self.remarks[topic] for topic in sorted(self.remarks, key=_urgency)]
+        remarks = {**self.remarks, **self._misfit}
+        return [remarks[topic] for topic in sorted(remarks, key=_urgency)]
+
+    @cached_property
+    def _misfit(self) -> dict[str, str]:
+        """A `white` term is there to explain such a chi2."""
+        dof = max(self.dof + len(self.samples.fitted), 1)  # those may have fitted nothing
+        if (
+            not self.datasets
+            or self.model.kernel.scatter_names
+            or chdtrc(dof, self.chi2) > _BAD_FIT
+        ):
+            return {}
+        return {
+            "misfit": f"BAD FIT: chi2 = {self.chi2:.4g} for {dof} points. The model does not "
+            "describe these data, so do not quote it. Check their units and errors, and whether "
+            "they agree."
+        }
 
     @property
     def model(self) -> Model:
@@ -113,12 +134,14 @@ class Reconstruction:
     @cached_property
     def H0(self) -> Array:
         """The 15.87% quantile, the median and the 84.13% quantile of H(0)."""
+        if self.ensemble.has_curves and "H0" in self.samples.columns:
+            return self.samples.interval("H0")
         return self.quantiles("H", 0.0, ONE_SIGMA)[:, 0]
 
     @cached_property
     def predictions(self) -> list[Array]:
         """For each of `datasets`, the posterior mean of its rows."""
-        return [prediction(self.ensemble, probe) for probe in self.probes]
+        return predictions(self.ensemble, self.probes)
 
     @cached_property
     def chi2(self) -> float:
@@ -148,29 +171,47 @@ class Reconstruction:
     ) -> Array:
         """Shape (len(probabilities), len(z)), over the curves on which the quantity is defined.
 
-        H and its derivatives are exact quantiles of the mixture; the others come from draws.
+        It is NaN where those are under half. No value depends on the other redshifts.
         `rdrag_power` multiplies by a power of each sample's sound horizon: 1 for H r_d.
         """
         wanted, redshifts = self._quantity(quantity), self._redshifts(z)
         levels = np.atleast_1d(np.asarray(probabilities, dtype=float))
         if levels.ndim > 1 or not ((levels > 0) & (levels < 1)).all():
             raise InputError(f"probabilities must lie between 0 and 1, not {probabilities!r}")
-        ensemble = self._differentiable(wanted.order_at(redshifts), quantity)
         is_exact = wanted.linear and self.model.curve.is_direct
-        size = _NUMBERS_AT_ONCE // len(ensemble) if is_exact else _REDSHIFTS_AT_ONCE
-        parts = []
-        for chunk in np.array_split(redshifts, -(-len(redshifts) // size)):
+        result = np.empty((len(levels), len(redshifts)))
+        for columns in self._alike(wanted, redshifts):
+            chunk = redshifts[columns]
+            ensemble = self._differentiable(wanted.order_at(chunk), quantity)
             if is_exact:
-                factor = _rdrag_factor(ensemble.values, rdrag_power)
-                means, deviations = (factor * x for x in ensemble.pointwise(chunk, wanted.order))
-                parts.append(mixture_quantiles(means, deviations, ensemble.weights, levels))
-                _report_undefined(quantity, means, ensemble.weights)
+                factor, weights = _rdrag_factor(ensemble.values, rdrag_power), ensemble.weights
+                found, deviations = (factor * x for x in ensemble.pointwise(chunk, wanted.order))
+                result[:, columns] = mixture_quantiles(found, deviations, weights, levels)
             else:
                 options = (QUANTILE_DRAWS, seed, omegam, rdrag_power, False)
-                drawn = _evaluate(ensemble, [wanted], chunk, *options)[quantity]
-                parts.append(weighted_quantiles(drawn, np.ones(len(drawn)), levels))
-                _report_undefined(quantity, drawn[:, chunk > 0], np.ones(len(drawn)))
-        return np.hstack(parts)
+                found, weights = (
+                    _evaluate(ensemble, [wanted], chunk, *options)[wanted.name],
+                    np.ones(QUANTILE_DRAWS),
+                )
+                result[:, columns] = sample_quantiles(found, levels)
+            undefined = weights @ np.isnan(found) / weights.sum()
+            result[:, columns[undefined > 0.5]] = np.nan
+            if (share := undefined[chunk != 0].max(initial=0)) > 1e-3:
+                log.warning(
+                    f"{quantity}: undefined on up to {share:.1%} of the curves, which are left out"
+                )
+        return result
+
+    def _alike(self, wanted: Quantity, z: Array) -> Iterator[Array]:
+        """The indices of redshifts that need the same derivatives and cells, a few at a time."""
+        group = (
+            np.array([wanted.order_at(x) for x in z]) if wanted.order_at_zero else np.zeros(len(z))
+        )
+        if wanted.needs_distance:
+            group = self.model.curve.cells.doublings(z)
+        for value in np.unique(group):
+            members = np.flatnonzero(group == value)
+            yield from np.array_split(members, -(-len(members) // _REDSHIFTS_AT_ONCE))
 
     def draws(
         self,
@@ -202,8 +243,14 @@ class Reconstruction:
             raise InputError(f"n must be a positive whole number, not {n!r}")
         order = max(quantity.order_at(redshifts) for quantity in wanted)
         _check_joint_size(len(redshifts) * (order + 1))
+        each = len(redshifts) * (order + 1) + self.model.spec.cells
+        if n * each > MOST_DRAWN_VALUES:
+            raise InputError(
+                f"{n:,} draws are too many: these redshifts allow {MOST_DRAWN_VALUES // each:,}"
+            )
         ensemble = self._differentiable(order, ", ".join(quantities))
-        return _evaluate(ensemble, wanted, redshifts, n, seed, omegam, rdrag_power, True)
+        found = _evaluate(ensemble, wanted, redshifts, n, seed, omegam, rdrag_power, True)
+        return {name: found[own.name] for name, own in zip(quantities, wanted, strict=True)}
 
     def moments(self, z: ArrayLike, orders: Sequence[int] = (0,)) -> tuple[Array, Array]:
         """The mean and joint covariance of derivatives of H, by order and then by redshift.
@@ -223,9 +270,9 @@ class Reconstruction:
 
     def _quantity(self, name: str) -> Quantity:
         cosmological = self.model.is_cosmological
-        choices = [key for key, entry in QUANTITIES.items() if cosmological or entry.linear]
-        if name not in choices:
-            raise unknown("quantity", name, choices)
+        name = name if cosmological else _PLAIN_NAMES.get(name, name)
+        if name not in (QUANTITIES if cosmological else _PLAIN_NAMES.values()):
+            raise unknown("quantity", name, QUANTITIES if cosmological else _PLAIN_NAMES)
         if self.has_arbitrary_scale and not QUANTITIES[name].scale_free:
             free = ", ".join(key for key, entry in QUANTITIES.items() if entry.scale_free)
             raise InputError(f"supernovae alone do not measure {name}; they give {free}")
@@ -233,17 +280,28 @@ class Reconstruction:
 
     def _redshifts(self, z: ArrayLike) -> Array:
         redshifts = np.atleast_1d(np.asarray(z, dtype=float))
+        if redshifts.size > MOST_REDSHIFTS:
+            raise InputError(
+                f"{redshifts.size:,} redshifts are more than the limit of {MOST_REDSHIFTS:,}"
+            )
         if redshifts.ndim > 1 or not len(redshifts) or not np.isfinite(redshifts).all():
             raise InputError("z must be a finite number, or a list of them")
         if self.model.is_cosmological and redshifts.min() < 0:
             raise InputError(f"z must not be negative, but has {redshifts.min():g}")
+        seen = np.concatenate([[self.model.curve.origin], *(data.z for data in self.datasets)])
+        # Figures end at a round number just past the last point.
+        if len(seen) > 1 and np.ptp(np.append(seen, redshifts)) > 1.07 * np.ptp(seen):
+            log.warning(
+                f"the data span {seen.min():g} to {seen.max():g}; past them, the result is "
+                "extrapolated, and reflects the prior"
+            )
         return redshifts
 
     def _differentiable(self, order: int, what: str) -> Ensemble:
         ensemble = self.ensemble.differentiable(order)
         if ensemble is not self.ensemble:
-            left_out = self.excluded_mass(order)
-            log.warning(f"{what}: given nu > {order}, which leaves out {left_out:.1%} of the mass")
+            left_out, nu = self.excluded_mass(order), order - self.model.curve.smoother_by
+            log.warning(f"{what}: given nu > {nu}, which leaves out {left_out:.1%} of the mass")
         return ensemble
 
 
@@ -268,6 +326,8 @@ def _evaluate(
 ) -> dict[str, Array]:
     rng = np.random.default_rng(seed)
     needs_matter = [quantity.name for quantity in wanted if quantity.needs_omegam]
+    if omegam is not None and "omegar" in ensemble.values:
+        raise InputError("this fit has its own omegam, which correlates with its curve; give none")
     if needs_matter and omegam is None and not ensemble.model.curve.has_matter:
         raise InputError(
             f"{needs_matter[0]} needs omegam, as a value or as (mean, error): H(z) alone does not "
@@ -305,9 +365,3 @@ def _check_joint_size(size: int) -> None:
             f"{size} values (redshifts times derivative orders) are too many to treat jointly; "
             f"the limit is {MOST_JOINT_VALUES}"
         )
-
-
-def _report_undefined(name: str, values: Array, weights: Array) -> None:
-    share = (weights @ np.isnan(values)).max(initial=0) / weights.sum()
-    if share > 1e-3:
-        log.warning(f"{name}: undefined on up to {share:.1%} of the curves, which are left out")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cobaya import mpi
+from cobaya.log import LoggedError
 
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
@@ -31,7 +32,7 @@ from cobaya_gengp.runs.stored_options import (
     whole_options,
 )
 from cobaya_gengp.runs.stored_tables import store_table
-from cobaya_gengp.runs.upgrade import upgraded_run
+from cobaya_gengp.runs.upgrade import changed_defaults, upgraded_run
 
 
 def resumed_run() -> dict[str, Any]:
@@ -95,6 +96,8 @@ def _watch_options(output: Any, is_sampling: bool) -> None:
     def dump_and_back_up(*args: Any, **kwargs: Any) -> None:
         while replaced:
             replaced.pop().unlink(missing_ok=True)
+        if output.is_resuming() and kwargs.get("check_compatible") and sample_files(prefix):
+            _check_same_model(prefix, output.get_updated_info() or {}, args[1])
         dump(*args, **kwargs)
         live.remember()
         if is_sampling:
@@ -139,6 +142,12 @@ def _restore(output: Any) -> None:
         ((sampler, sampler_options),) = options["sampler"].items()
         if "Rminus1_stop" in sampler_options:
             repair_mcmc_state(prefix, sampler, sampler_options, ranks)
+
+
+def _check_same_model(prefix: str, stored: dict[str, Any], new: dict[str, Any]) -> None:
+    if lines := list(changed_defaults(stored, new)):
+        message = f"to resume {prefix}, which began under other defaults, set {' and '.join(lines)}"
+        raise LoggedError("cobaya_gengp", "%s", message)
 
 
 def _check_same_data(prefix: str, options: dict[str, Any], datasets: Sequence[Dataset]) -> None:

@@ -1,8 +1,12 @@
 """Stored options, as today's components take them. This is the only place that knows old ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import yaml
+
+from cobaya_gengp import __version__
+from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.runs.entries import component_class, is_ours
 
 # By component: each option added since 0.1.0, with the value that runs without it really used.
@@ -14,7 +18,32 @@ def upgraded(cls: type, options: Mapping[str, Any]) -> dict[str, Any]:
     if not options.get("version"):
         return dict(options)
     added = [ADDED.get(base.__name__, {}) for base in cls.__mro__ if is_ours(base)]
-    return {name: value for own in (*added, options) for name, value in own.items()}
+    found = {name: value for own in (*added, options) for name, value in own.items()}
+    if options["version"] == "0.1.0" and found.get("mean", "zero") != "zero":
+        found["priors"] = _with_table_3(found["kernel"], found["priors"] or {})
+    return found
+
+
+def changed_defaults(stored: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """The lines that an input must gain to resume an upgraded run, by component."""
+    for kind in ("likelihood", "theory"):
+        for name, then in (stored.get(kind) or {}).items():
+            now = (new.get(kind) or {}).get(name)
+            if not (now and our_class(name, then, kind)) or then.get("version") == __version__:
+                continue
+            for option in ("mean", "priors"):
+                if (then.get(option) or None) != (now.get(option) or None):
+                    value = yaml.safe_dump([then[option]], default_flow_style=True, width=1000)
+                    yield f"`{option}: {value.strip()[1:-1]}` under {name}"
+
+
+def _with_table_3(kernel: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The kernel priors that 0.1.0 had with every mean."""
+    return dict(given) | {
+        f"log10_{hyper.name}": list(hyper.default)
+        for hyper in Kernel(kernel).hyperparameters()
+        if isinstance(hyper.default, tuple) and not given.keys() & set(hyper.forms)
+    }
 
 
 def upgraded_run(info: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.execution import one_thread, progress
-from cobaya_gengp.fitting.direct import best_point, marginalized_fit
+from cobaya_gengp.fitting.best import best_point
+from cobaya_gengp.fitting.direct import marginalized_fit
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.inference.marginalise import MOST_PARAMETERS, WORST_ERROR
 from cobaya_gengp.inference.optimise import height
@@ -78,7 +79,7 @@ class Calibration:
 def calibrate(
     data: Any = "cc32",
     kernel: str | Kernel = "matern",
-    mean: str = "zero",
+    mean: str | None = None,
     priors: Mapping[str, Any] | None = None,
     *,
     truth: str = "lcdm",
@@ -120,7 +121,7 @@ def calibrate(
 
 
 def _model(
-    data: Any, kernel: str | Kernel, mean: str, priors: Mapping[str, Any] | None
+    data: Any, kernel: str | Kernel, mean: str | None, priors: Mapping[str, Any] | None
 ) -> LinearModel:
     datasets = load_data(data)
     if others := [data.name for data in datasets if not probe_of(data).is_direct]:

@@ -91,7 +91,7 @@ class Comparison:
 def compare(
     data: Any = "cc32",
     kernels: Sequence[str | Kernel] | str = KERNELS,
-    means: Sequence[str] | str = ("zero",),
+    means: Sequence[str] | str = ("cubic",),
     priors: Mapping[str, Any] | None = None,
     *,
     methods: Sequence[str] | str = tuple(METHODS),
@@ -206,7 +206,7 @@ def _summarise(row: Row, scale: Scale) -> Mixture | None:
     row.params = {name: result.samples.interval(name) for name in names}
     row.log_likelihood, row.log_evidence = result.log_likelihood, result.log_evidence
     row.log_evidence_error = result.log_evidence_error
-    row.notes += [note for topic, note in result.remarks.items() if topic != "plug_in"]
+    row.notes += [note for note in result.notes if note != result.remarks.get("plug_in")]
     return mixture
 
 

@@ -9,7 +9,8 @@ from scipy.special import logsumexp
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.execution import one_thread, progress
-from cobaya_gengp.fitting.direct import best_point, marginalized_fit
+from cobaya_gengp.fitting.best import best_point
+from cobaya_gengp.fitting.direct import marginalized_fit
 from cobaya_gengp.gp.conditioning import Predictor
 from cobaya_gengp.gp.sites import Sites
 from cobaya_gengp.inference.mixture import ONE_SIGMA, effective_size, mixture_quantiles

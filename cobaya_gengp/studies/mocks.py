@@ -12,7 +12,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.gp.linalg import cholesky
 from cobaya_gengp.gp.sites import PointPairs
-from cobaya_gengp.models.base import Model, each
+from cobaya_gengp.models.base import HOPELESS_ROUNDING, Model, each
 from cobaya_gengp.models.linear import LinearModel
 
 PRIOR = "prior"
@@ -113,5 +113,6 @@ def _prior_points(model: LinearModel, count: int, rng: np.random.Generator) -> A
 
 def is_allowed(model: LinearModel, points: Array) -> Array:
     """Which points, in their sampled form, are in order and have a physical mean function."""
-    physical = model.mean.is_physical(model.priors.columns(points), model.z_max)
+    values = model.priors.columns(points)
+    physical = model.curve.is_physical(values) & (model.rounding(values) < HOPELESS_ROUNDING)
     return np.isfinite(model.priors.log_order(points)) & physical

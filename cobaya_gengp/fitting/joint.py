@@ -1,0 +1,104 @@
+"""A joint model with few factorisations.
+
+The cosmological parameters join the curve among the unknowns, so only hyperparameters are left to
+explore, and a coarse model does that. At some hundreds of them the data are linearised afresh, and
+curves drawn from there are weighted by the exact likelihood. Nothing approximate remains.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.errors import AccuracyError
+from cobaya_gengp.fitting.correction import Correction, Nodes, weigh_curves
+from cobaya_gengp.inference.marginalise import WORST_ERROR, Marginal, marginalise
+from cobaya_gengp.inference.mixture import resample, spatial_order
+from cobaya_gengp.models.coarse import CoarseModel
+from cobaya_gengp.models.joint import JointModel
+from cobaya_gengp.models.unknowns import Unknowns
+
+_NODES_PER_PARAMETER = 128
+_CURVES, _MOST_CURVES = 14_000, 400_000
+_MOST_NODES = 4096
+
+
+class JointFit(NamedTuple):
+    correction: Correction
+    log_evidence: float
+    log_evidence_error: float
+    evaluations: int
+
+
+def coarse_model(model: JointModel) -> CoarseModel | None:
+    """None if no curve is found at typical hyperparameters."""
+    unknowns = Unknowns(model.observables, model.priors, model.curve.integrated(model.priors))
+    priors = model.priors.fixing(unknowns.names)
+    typical = priors.columns(np.array([[np.mean(prior.typical) for prior in priors.free]]))
+    if not np.all(model.curve.is_physical(typical)):
+        return None
+    reference, found = model.gauss_newton(unknowns.extended(model.curve_prior(typical)), unknowns)
+    return CoarseModel(model, unknowns, reference) if found.all() else None
+
+
+def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None:
+    """None if the posterior is too far from those linearised ones to reach the accuracy."""
+    if (coarse := coarse_model(model)) is None:
+        return None
+    try:
+        found = _explore(coarse, seed, tolerance)
+    except AccuracyError:
+        return None
+    rng, dimension = np.random.default_rng(seed), found.unit.shape[1]
+    order = spatial_order(found.unit, found.weights)
+    count, curves = max(_NODES_PER_PARAMETER * min(dimension, 6), 1), _CURVES
+    while True:
+        rows = order[resample(found.weights[order], count)]
+        correction = _at_nodes(coarse, found.unit[rows], found.rows[0, rows], curves // count, rng)
+        if correction is None:
+            return None
+        error = math.hypot(found.log_evidence_error, correction.evidence_error)
+        # H0's quantiles scatter by 1.5 / sqrt(effective) however well the nodes lie.
+        excess = max(
+            correction.evidence_error / tolerance, 0.6 / tolerance**2 / correction.effective
+        )
+        if excess <= 1 or curves >= _MOST_CURVES:
+            break
+        growth = min(max(2.0, 1.3 * excess), 8.0)
+        curves = min(int(curves * growth), _MOST_CURVES)
+        if dimension and correction.evidence_error > tolerance:
+            count = min(2 * count, _MOST_NODES)
+    if not max(error, 1.5 / math.sqrt(correction.effective)) <= 1.5 * WORST_ERROR:
+        return None
+    log_evidence = found.log_evidence + correction.log_evidence_shift
+    return JointFit(correction, log_evidence, error, found.evaluations + curves)
+
+
+def _explore(coarse: CoarseModel, seed: int, tolerance: float) -> Marginal:
+    priors = coarse.priors
+
+    def evaluate(unit: Array) -> Array:
+        points = priors.from_unit(unit)
+        log_like = coarse.log_likelihood(points) + priors.log_order(points)
+        return np.array([log_like, np.zeros(len(unit)), np.ones(len(unit))])
+
+    population = 256 if len(priors.free) < 4 else 512
+    found = marginalise(
+        evaluate,
+        len(priors.free),
+        tolerance=tolerance,
+        budget=100_000,
+        population=population,
+        seed=seed,
+    )
+    return replace(found, rows=found.rows - priors.log_order_weight)
+
+
+def _at_nodes(
+    coarse: CoarseModel, unit: Array, log_like: Array, each: int, rng: np.random.Generator
+) -> Correction | None:
+    values = coarse.priors.columns(coarse.priors.from_unit(unit))
+    nodes = Nodes(coarse.unknowns, values, log_like, coarse.start(values))
+    return weigh_curves(coarse.model, nodes, each, rng)

@@ -1,0 +1,31 @@
+"""The compressed CMB and nucleosynthesis: Gaussian measurements of early-universe parameters."""
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.early import BARYONS
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.probes.base import Probe
+
+
+class EarlyUniverse(Probe):
+    kind = "early"
+    is_early = True
+    needs_distance = False
+    parameters = (BARYONS,)
+    figure = None
+
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data)
+        self.sets_scale = "thetastar" in data.quantities
+        self.derived_needs = ("omch2", *["thetastar"] * self.sets_scale)
+
+    def predict(self, z: Array, hubble: Array, transverse: Array, values: Values) -> Array:
+        total = values["ombh2"] + values["omch2"]  # NaN where the early universe is not known
+        found = {**values, "ombch2": total, "ombh2": total - values["omch2"]}
+        return np.concatenate(
+            [np.atleast_1d(found[name]) for name in self.data.quantities], axis=-1
+        )
+
+    def needs_hubble(self, z: Array) -> Array:
+        return np.zeros(len(z), dtype=bool)
