@@ -12,6 +12,7 @@ _HOMES = {
     "GPPrior": "components.gp_background",
     "CC": "components.gaussian",
     "DESI": "components.gaussian",
+    "CMB": "components.gaussian",
     "LCDM": "components.parametric",
     "WCDM": "components.parametric",
     "CPL": "components.parametric",

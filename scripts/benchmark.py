@@ -68,7 +68,7 @@ def race(task: str, ours: float, theirs: float) -> tuple[str, str, str, str]:
 
 def posterior_points(n: int) -> Array:
     """log10 of sigma_f, l_f and nu, as a chain on cc32 visits them."""
-    samples = gengp.fit(CC32).samples
+    samples = gengp.fit(CC32, mean="zero").samples
     points = np.column_stack([samples.columns[name] for name in samples.fitted])
     return np.random.default_rng(0).permutation(points[resample(samples.weights, n)])
 
@@ -112,11 +112,11 @@ def likelihood() -> Rows:
 
     ours, through_cobaya, theirs, cloning, ours_32, georges = best_times(
         30,
-        our_loop(LinearModel(Specification([CC32])), points),
+        our_loop(LinearModel(Specification([CC32], mean="zero")), points),
         lambda: [cobaya.loglike(point) for point in with_u],
         lambda: [peer.log_like(point) for point in points],
         lambda: [peer.log_like(point, clone=True) for point in points],
-        our_loop(LinearModel(Specification([CC32], "matern32")), points),
+        our_loop(LinearModel(Specification([CC32], "matern32", mean="zero")), points),
         with_george,
     ) / len(points)
     yield race("ln L, free ν; scikit-learn with `clone_kernel=False`", ours, theirs)
@@ -137,7 +137,7 @@ def likelihood() -> Rows:
         )
         times = best_times(
             5,
-            our_loop(LinearModel(Specification([CC32], "matern72")), points),
+            our_loop(LinearModel(Specification([CC32], "matern72", mean="zero")), points),
             lambda: [old.log_likelihood(theta) for theta in 10 ** points[:10, :2]],
         )
         yield race("ln L, Matérn 7/2; GaPP", times[0] / len(points), times[1] / 10)
@@ -146,7 +146,7 @@ def likelihood() -> Rows:
 def fit() -> Rows:
     """emcee's cost is that of a step, times the steps that its autocorrelation time calls for."""
     model, peer, start = (
-        LinearModel(Specification([CC32])),
+        LinearModel(Specification([CC32], mean="zero")),
         ScikitLearn(CC32),
         posterior_points(WALKERS),
     )
@@ -168,7 +168,7 @@ def fit() -> Rows:
     tau = run(model.log_likelihood, 8000).get_autocorr_time(tol=25).max()
     ours, theirs = best_times(
         3,
-        lambda: gengp.fit("cc32").H0,
+        lambda: gengp.fit("cc32", mean="zero").H0,
         lambda: run(lambda points: [peer.log_like(point) for point in points], 100),
     )
     task = f"`fit`; emcee and scikit-learn, 2,000 effective samples (τ = {tau:.0f}, no burn-in)"
@@ -178,7 +178,7 @@ def fit() -> Rows:
 def bands() -> Rows:
     points, z = posterior_points(10_000), np.linspace(0, 2.5, 200)
     points += 1e-6 * np.random.default_rng(0).normal(size=points.shape)  # no two alike
-    model, peer = LinearModel(Specification([CC32])), ScikitLearn(CC32)
+    model, peer = LinearModel(Specification([CC32], mean="zero")), ScikitLearn(CC32)
 
     def ours() -> Array:
         ensemble = Ensemble(model, model.priors.columns(points), np.ones(len(points)))
@@ -199,7 +199,7 @@ def one_large_table(n: int, points: Array, repeats: int) -> Rows:
     z = rng.uniform(0.05, 2, n)
     H = 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
     data = gengp.Dataset.from_arrays(z, H * (1 + 0.01 * rng.normal(size=n)), 0.01 * H)
-    loop, peer = our_loop(LinearModel(Specification([data])), points), ScikitLearn(data)
+    loop, peer = our_loop(LinearModel(Specification([data], mean="zero")), points), ScikitLearn(data)
     memory = peak_memory(loop)  # the first call also builds the tables
     matrix = np.asfortranarray(data.cov + 1)
     ours, theirs, bare = best_times(

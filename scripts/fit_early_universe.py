@@ -34,7 +34,8 @@ def main() -> None:
     errors = np.abs(design(unseen) @ solution - [from_camb(*point) for point in unseen]).max(axis=0)
     header = (
         f"Chebyshev coefficients of ln r_d, ln r_* and ln(1 + z_*), fitted to CAMB "
-        f"{camb.__version__}\nby scripts/fit_early_universe.py. A row for each degree in ln ombh2; along it, for each\n"
+        f"{camb.__version__}\n"
+        "by scripts/fit_early_universe.py. A row for each degree in ln ombh2; along it, for each\n"
         "of the three, the degrees in ln omch2. The largest errors at 100 other points: "
         + ", ".join(f"{error:.1e}" for error in errors)
     )

@@ -1,4 +1,4 @@
-# The Gen GP reconstruction of H(z) from the 32 cosmic chronometers.
+# The Gen GP paper's run: H(z) from the 32 cosmic chronometers, with its zero mean and priors.
 #   mpirun -n 2 cobaya-run yaml/gengp_cc.yaml     (or without mpirun)
 #   gengp report chains/gengp_cc
 likelihood:

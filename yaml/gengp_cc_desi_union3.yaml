@@ -4,7 +4,7 @@ likelihood:
   cobaya_gengp.GP:
     data: [cc32, desi_dr2, union3]
     kernel: matern
-    mean: zero
+    mean: cubic
     # priors: {omk: [-0.5, 0.5]}  # frees the curvature
 
 sampler:

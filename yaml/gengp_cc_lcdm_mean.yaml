@@ -4,9 +4,8 @@ likelihood:
     data: cc32
     kernel: matern
     mean: lcdm
-    # Under the default log-flat priors the data prefer no departure, and the GP mostly switches
-    # off. Flat priors keep it on:
-    # priors: {sigma_f: [0, 200], l_f: [0, 10], nu: [0.5, 7]}
+    # The paper's Table 3, under which the GP mostly switches off. The defaults keep it on.
+    priors: {log10_sigma_f: [-5, 5], log10_l_f: [-5, 5], log10_nu: [-2, 1]}
 
 sampler:
   mcmc:

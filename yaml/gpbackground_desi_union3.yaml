@@ -3,7 +3,7 @@
 theory:
   cobaya_gengp.GPBackground:
     kernel: matern
-    mean: zero
+    mean: cubic
 
 likelihood:
   cobaya_gengp.GPPrior:  # the curve's prior: always goes with GPBackground

@@ -18,6 +18,9 @@ def add_parser(subparsers: Any) -> None:
     options.add_data(parser)
     options.add_model(parser)
     parser.add_argument(
+        "--theory", choices=("lcdm", "wcdm", "cpl", "pade"), help="fit this model in place of a GP"
+    )
+    parser.add_argument(
         "--optimize",
         "--optimise",
         action="store_true",
@@ -61,4 +64,11 @@ def _fit(args: argparse.Namespace) -> Any:
 
     model = (options.data_spec(args), args.kernel, args.mean, options.priors(args))
     resolution = {"cells": args.cells} if args.cells else {}
-    return fit(*model, optimize=args.optimize, seed=args.seed, **resolution)
+    return fit(
+        *model,
+        curve=args.curve,
+        theory=args.theory,
+        optimize=args.optimize,
+        seed=args.seed,
+        **resolution,
+    )

@@ -75,7 +75,17 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mean", help="cubic (default), zero (the paper's), lcdm, wcdm, cpl or pade"
     )
+    add_curve(parser)
     add_priors(parser)
+
+
+def add_curve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--curve",
+        choices=("H", "w"),
+        default="H",
+        help="what the GP stands for: H(z) (default), or w(z) of dark energy",
+    )
 
 
 def add_priors(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +95,8 @@ def add_priors(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=LOW,HIGH",
-        help="a flat prior, as nu=0.5,7 or log10_l_f=-1,1, or a fixed value, as nu=2.5; repeatable",
+        help="a flat prior, as nu=0.5,7 or log10_l_f=-1,1; a normal one, as rdrag=147.46+-0.28; "
+        "or a fixed value, as nu=2.5; repeatable",
     )
 
 
@@ -146,19 +157,24 @@ def data_spec(args: argparse.Namespace) -> list[dict[str, Any]]:
     return [entry | cuts for entry in entries]
 
 
-def priors(args: argparse.Namespace) -> dict[str, float | list[float]]:
-    found: dict[str, float | list[float]] = {}
+def priors(args: argparse.Namespace) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for text in args.prior:
         name, _, value = (part.strip() for part in text.partition("="))
+        value, is_normal = re.subn(r"\+/?-|±", ",", value)
         try:
             values = numbers(value.strip("[]"))
         except argparse.ArgumentTypeError:
             values = []
-        if not name or len(values) not in (1, 2):
-            raise InputError(f"--prior must look like nu=0.5,7 or nu=2.5, not {text!r}")
+        if not name or len(values) not in (1, 2) or (is_normal and not values[-1] > 0):
+            raise InputError(
+                f"--prior must look like nu=0.5,7 or nu=2.5 or rdrag=147+-0.3, not {text!r}"
+            )
         if name in found:
             raise InputError(f"--prior sets {name} twice; keep one")
         found[name] = values if len(values) == 2 else values[0]
+        if is_normal:
+            found[name] = {"dist": "norm", "loc": values[0], "scale": values[1]}
     return found
 
 

@@ -2,7 +2,9 @@
 # where f(z) = (1+z)^(3 (1+w+wa)) exp(-3 wa z / (1+z)).
 # A point is rejected if H^2 is not positive everywhere up to the highest redshift needed.
 
-# Requests past this redshift are refused, because the model has no radiation.
+# Adds photons, neutrinos and `ombh2`, and derives `rdrag`, `omch2` and `thetastar`.
+radiation: false
+# Requests past this redshift are refused; with radiation the default is 10000.
 z_max: 10
 # Evaluations per second
 speed: 20000

@@ -1,9 +1,11 @@
-# The marginal likelihood of a Gaussian process for H(z), all constants included.
+# The marginal likelihood of a Gaussian process for H(z) or w(z), all constants included.
 # Priors, starting points, proposals and labels follow from these options.
 
 # A built-in name (cc32, cc32_diag, cc32_favale, desi_dr2, desi_dr1, desi_dr2_hubble, union3),
 # a path, {path: ..., cov: ...}, or a list of these.
 data: cc32
+# What the GP stands for: H, or w (the equation of state of dark energy, about -1).
+curve: H
 # matern (free nu), matern12, matern32, matern52, matern72, matern92, se, dse, rq, cauchy,
 # periodic, linear, white; or sums and products, such as "se + periodic".
 kernel: matern

@@ -2,7 +2,9 @@
 # where f(z) = (1 + P1 z + P2 z^2) / (1 + Q1 z + Q2 z^2).
 # A point is rejected if f has a pole, or H^2 <= 0, anywhere up to the highest redshift needed.
 
-# Requests past this redshift are refused, because the model has no radiation.
+# Adds photons, neutrinos and `ombh2`, and derives `rdrag`, `omch2` and `thetastar`.
+radiation: false
+# Requests past this redshift are refused; with radiation the default is 10000.
 z_max: 10
 # Evaluations per second
 speed: 20000

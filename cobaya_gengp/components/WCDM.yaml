@@ -1,7 +1,9 @@
 # H^2 / H0^2 = omegam (1+z)^3 + omk (1+z)^2 + (1 - omegam - omk) (1+z)^(3 (1+w))
 # A point is rejected if H^2 is not positive everywhere up to the highest redshift needed.
 
-# Requests past this redshift are refused, because the model has no radiation.
+# Adds photons, neutrinos and `ombh2`, and derives `rdrag`, `omch2` and `thetastar`.
+radiation: false
+# Requests past this redshift are refused; with radiation the default is 10000.
 z_max: 10
 # Evaluations per second
 speed: 20000

@@ -33,22 +33,24 @@ class GaussianLikelihood(DataComponent, Likelihood):
         super().initialize()
         self.probes = [probe_of(data) for data in self.datasets]
         self._reduced = [probe.reduce(probe.data.z) for probe in self.probes]
+        self._parameters = [own.name for own in self.probes[0].parameters]
+        self._parameters += [name for probe in self.probes for name in probe.derived_needs]
 
     def get_requirements(self) -> dict[str, Any]:
         z = np.concatenate([data.z for data in self.datasets])
-        needs: dict[str, Any] = {"Hubble": {"z": z}}
+        needs: dict[str, Any] = {} if self.probes[0].is_early else {"Hubble": {"z": z}}
         if self.probes[0].needs_distance:
             needs["angular_diameter_distance"] = {"z": z}
         # They get no default prior: that would silently replace the value that CAMB computes.
-        return needs | {own.name: None for own in self.probes[0].parameters}
+        return needs | dict.fromkeys(self._parameters)
 
     def logp(self, **params_values: Any) -> float:
         chi2, provider = 0.0, self.provider
+        values = {name: provider.get_param(name) for name in self._parameters}
         for probe, part in zip(self.probes, self._reduced, strict=True):
-            hubble = transverse = provider.get_Hubble(part.z, units="km/s/Mpc")
+            hubble = transverse = part.z if probe.is_early else provider.get_Hubble(part.z, units="km/s/Mpc")
             if probe.needs_distance:
                 transverse = (1 + part.z) * provider.get_angular_diameter_distance(part.z)
-            values = {own.name: provider.get_param(own.name) for own in probe.parameters}
             white = part.observed - part.whitener @ probe.predict(
                 part.z, hubble, transverse, values
             )
@@ -69,3 +71,10 @@ class DESI(GaussianLikelihood):
 
     _kind = "bao"
     _expected = "BAO distances, such as desi_dr2 or desi_dr1"
+
+
+class CMB(GaussianLikelihood):
+    """Gaussian likelihood (-chi2/2) of the CMB's early-universe parameters, or of BBN's."""
+
+    _kind = "early"
+    _expected = "planck_early, planck_early_desi or bbn"

@@ -7,6 +7,7 @@ from cobaya.likelihood import Likelihood
 
 from cobaya_gengp.components.base import logged
 from cobaya_gengp.components.data import DataComponent
+from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.models import build_model
@@ -17,11 +18,20 @@ from cobaya_gengp.specification import Specification
 
 
 def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> Model:
+    if options["curve"] in tuple(MODELS):
+        raise InputError(f"curve is H or w; {options['curve']} is a theory, for the theory block")
     return build_model(Specification.from_options(datasets, options))
 
 
+def _uncertain(model: Model) -> str | None:
+    """The derived parameter that the curve leaves uncertain; an auxiliary normal supplies that."""
+    if model.curve.is_direct:
+        return "H0" if model.has_H0 else None
+    return "thetastar" if model.curve.derived else None
+
+
 class GP(DataComponent, Likelihood):
-    """Gaussian-process marginal likelihood of H(z), with all its constants."""
+    """Gaussian-process marginal likelihood of H(z) or w(z), with all its constants."""
 
     prefix: str | None
     priors: Mapping[str, Any] | None
@@ -34,16 +44,24 @@ class GP(DataComponent, Likelihood):
         model = gp_model(options, cls._datasets_for(options))
         defaults = declarations(model.priors, prefix)
         defaults["mean"] = model.mean.name
-        if model.has_H0:
-            defaults["params"][f"{prefix}H0_u"] = auxiliary(labelled("u_{H_0}", prefix))
-            defaults["params"][f"{prefix}H0"] = {"derived": True, "latex": labelled("H_0", prefix)}
+        if uncertain := _uncertain(model):
+            latex = model.curve.derived or {"H0": "H_0"}
+            defaults["params"][f"{prefix}{uncertain}_u"] = auxiliary(
+                labelled(f"u_{{{latex[uncertain]}}}", prefix)
+            )
+            for name, own in latex.items():
+                defaults["params"][prefix + name] = {
+                    "derived": True,
+                    "latex": labelled(own, prefix),
+                }
         return defaults
 
     def initialize(self) -> None:
         super().initialize()
         self.model = gp_model(vars(self), self.datasets)
         self._prefix = self.prefix or ""
-        self._H0, self._H0_u = f"{self._prefix}H0", f"{self._prefix}H0_u"
+        self._uncertain = f"{self._prefix}{_uncertain(self.model)}"
+        self._auxiliary = f"{self._uncertain}_u"
         self._spread = 0.0 if self._is_only_minimising() else 1.0
         self._derived = [
             (self._prefix + prior.hyperparameter.name, prior.hyperparameter.name)
@@ -64,28 +82,29 @@ class GP(DataComponent, Likelihood):
         if stored and self.priors and self.priors != stored.get("priors"):
             with logged(self.get_name()):
                 raise InputError("`post` ignores new `priors`; give them under `add: params:`")
-        if stored and self.model.has_H0 and self._H0 not in self.output_params:
+        if stored and _uncertain(self.model) and self._uncertain not in self.output_params:
             names = ("kernel", "mean", "data_checksums")
             if any(stored[name] != getattr(self, name) for name in names):
                 with logged(self.get_name()):
                     raise InputError(
-                        f"the chain's {self._H0} belongs to the old data, kernel or mean: list it "
-                        "under `params` in both `remove` and `add`, so that it is computed again"
+                        f"the chain's {self._uncertain} belongs to the old data, kernel or mean: "
+                        "list it under `params` in both `remove` and `add`, to compute it again"
                     )
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **sampled: float) -> None:
         state["logp"] = self.logp(state["derived"], **sampled)
 
     def logp(self, _derived: dict[str, float] | None = None, **sampled: float) -> float:
-        u = sampled.get(self._H0_u, 0.0)
+        u = self._spread * sampled.get(self._auxiliary, 0.0)
         if self._prefix:
             sampled = {name.removeprefix(self._prefix): value for name, value in sampled.items()}
         values = self.model.priors.values(sampled)
-        log_like, H0, error = self.model.evaluate(values)
+        log_like, found = self.model.evaluate_with_derived(values, u)
         if _derived is not None:
             for column, name in self._derived:
                 _derived[column] = values[name]
-            _derived[self._H0] = H0 + self._spread * error * u
+            for name, value in found.items():
+                _derived[self._prefix + name] = value
         return log_like
 
     @staticmethod

@@ -21,7 +21,7 @@ _PRIORS = {"H0": (20.0, 100.0), "omegam": (0.01, 0.99), "w": (-3.0, 1.0), "wa": 
 
 
 def theory_parameters(name: str, with_baryons: bool) -> list[Hyperparameter]:
-    own = Mean(name, suffix="").hyperparameters(0.01 if with_baryons else 0.03)
+    own = Mean(name, suffix="").hyperparameters(0.003 if with_baryons else 0.03)
     found = [replace(p, default=_PRIORS.get(p.name, p.default), is_of_mean=False) for p in own]
     return [*found, CURVATURE, *[BARYONS] * with_baryons]
 

@@ -27,11 +27,11 @@ def planck(name: str) -> Dataset:
         quantities=("thetastar", "ombh2", "ombch2"),
     )
     citations = ("LemosLewis2023", *["DESI2025II"] * (name == "planck_early_desi"))
-    return replace(data, family="planck", citations=citations)
+    return replace(data, family="planck", label="Compressed CMB", citations=citations)
 
 
 def nucleosynthesis() -> Dataset:
     data = Dataset.from_arrays(
         [0], [0.02218], [0.00055], kind="early", name="bbn", quantities="ombh2"
     )
-    return replace(data, family="bbn", citations=("Schoeneberg2024",))
+    return replace(data, family="bbn", label="BBN", citations=("Schoeneberg2024",))

@@ -43,14 +43,15 @@ def from_gp(
     _check_reproduces(run, ensemble, f"chi2__{name}")
     H0_data = [] if prefix else others.H0
     unknown_terms = [*others.unknown, *external_priors(run)]
-    if model.has_H0 and run.param(f"{prefix}H0_u").get("prior") != UNIT_NORMAL:
+    draws_H0 = model.has_H0 and model.curve.is_direct  # else it is a parameter like any other
+    if draws_H0 and run.param(f"{prefix}H0_u").get("prior") != UNIT_NORMAL:
         unknown_terms.append(f"the changed prior of {prefix}H0_u")
     datasets = (*model.datasets, *H0_data)
     best = None if unknown_terms else _to_optimise(run, model, datasets, prefix)
     if run.kind == "minimize":
         return _polished(run, best, seed)
 
-    H0 = run.column(f"{prefix}H0") if model.has_H0 else None
+    H0 = run.column(f"{prefix}H0") if draws_H0 else None
     if H0 is not None and (H0_data or unknown_terms):  # the bands must follow each sample's H(0)
         ensemble = replace(ensemble, known=H0[:, None])
     if model.is_linear:

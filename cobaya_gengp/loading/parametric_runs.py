@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology import early
 from cobaya_gengp.fitting import large_data
 from cobaya_gengp.loading.chains import StoredRun
 from cobaya_gengp.loading.run_data import RunData, curve_components, external_priors, with_columns
@@ -16,11 +17,13 @@ from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.specification import Specification
 
 
-def from_parametric(run: StoredRun, expansion: str, others: RunData) -> Reconstruction:
-    model = ParametricModel(Specification((), curve=expansion))
+def from_parametric(run: StoredRun, spec: Specification, others: RunData) -> Reconstruction:
+    model = ParametricModel(spec)
     assert model.mean.expansion
     names = [*model.mean.expansion.parameters, "omk", *{"rdrag"} & run.info["params"].keys()]
-    values = {name: run.column(name)[:, None] for name in names}
+    derived = early.DERIVED if spec.radiation else {}
+    names += ["ombh2"] * spec.radiation
+    values = {name: run.column(name)[:, None] for name in (*names, *derived)}
     prefixes = tuple(o["prefix"] for _, o in curve_components(run).values() if o.get("prefix"))
     fitted = [name for name in run.sampled if not name.startswith(prefixes)]
     priors = {name: run.param(name).get("prior", run.param(name).get("value")) for name in names}
@@ -31,6 +34,8 @@ def from_parametric(run: StoredRun, expansion: str, others: RunData) -> Reconstr
         samples = with_columns(
             Samples({}, weights, []), replace(run, table=run.table.iloc[rows]), fitted
         )
+        for name, latex in derived.items():
+            samples = samples.with_column(name, ensemble.values[name][:, 0], latex)
         samples = samples.with_H0(ensemble.values["H0"][:, 0], ensemble.values.get("rdrag"))
         return Reconstruction(
             ensemble.thinned(large_data.affordable_samples(model)),

@@ -14,6 +14,7 @@ from cobaya_gengp.loading.run_data import curve_components, run_data
 from cobaya_gengp.results.diagnostics import annotate, quantile_error
 from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.runs.paths import Prefix
+from cobaya_gengp.specification import Specification
 
 
 def load_chain(
@@ -58,7 +59,9 @@ def _reconstruct(run: StoredRun, name: str, seed: int) -> Reconstruction:
     elif issubclass(cls, GPBackground):
         result = from_background(run, options, others, seed)
     else:
-        result = from_parametric(run, cls._expansion, others)
+        result = from_parametric(
+            run, Specification((), curve=cls._expansion, radiation=options["radiation"]), others
+        )
     source = run.prefix if len(components) == 1 else f"{run.prefix} ({name})"
     result = replace(result, source=source, seed=run.seed).finding(**run.diagnostics)
     if run.kind == "minimize":

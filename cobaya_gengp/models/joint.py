@@ -94,8 +94,17 @@ class JointModel(Model):
         variance = np.maximum(fit.prior.covariance[..., 0, 0] - np.vecdot(gain, gain), 0)
         return log_like, fit.mean[..., 0], np.sqrt(variance)
 
-    def derived(self, fit: Linearised, normal: float) -> dict[str, float]:
-        """The curve's derived parameters, at `normal` standard deviations from their best."""
+    def evaluate_with_derived(
+        self, values: Values, normal: float
+    ) -> tuple[float, dict[str, float]]:
+        if self.curve.is_direct:
+            return super().evaluate_with_derived(values, normal)
+        if (fit := self.laplace(values)) is None:
+            return -np.inf, dict.fromkeys(self.curve.derived, 0.0)
+        derived = self._derived(fit, normal) if self.curve.derived else {}
+        return float(fit.log_evidence) + self.observables.log_constant, derived
+
+    def _derived(self, fit: Linearised, normal: float) -> dict[str, float]:
         steps = _STEP * np.eye(len(self.sites) + 1, len(self.sites), -1)
         values = self.observables.histories(fit.prior.values, fit.mean + steps).values
         found = {}

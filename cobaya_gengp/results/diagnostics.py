@@ -83,7 +83,9 @@ def _check_scale(result: Reconstruction) -> Reconstruction:
     if result.has_arbitrary_scale:
         is_measured = False
     elif len(result.ensemble) == 1:
-        is_measured = result.model.curve.is_early or _is_calibration(result.priors.get("rdrag"))
+        is_measured = "ombh2" in result.ensemble.values or _is_calibration(
+            result.priors.get("rdrag")
+        )
     else:
         lower, median, upper = result.H0  # no width at all means that H0 was fixed
         is_measured = 0 < upper - lower < _LOOSEST_CALIBRATION * median

@@ -95,6 +95,8 @@ def _remedy(name: str, options: Any) -> str | None:
             "sample or fix the sound horizon in `params:`, as in "
             "`rdrag: {prior: {min: 100, max: 200}}` or `rdrag: 147`, or use CAMB as the theory"
         )
+    if name in ("ombh2", "omch2", "thetastar"):
+        return "set `radiation: true` on a parametric theory, or use CAMB as the theory"
     if name == "H0":
         return (
             "a GP has none under a `prefix`, or with supernovae alone; to calibrate those, add "

@@ -17,8 +17,11 @@ from papers.markdown import interval, table
 from papers.parametric import parametric_fit
 
 KERNELS, MEANS = ("matern32", "matern"), ("zero", "lcdm")
-# The paper's Table 3 holds our defaults. Its LCDM-mean results are closer to the flat ranges.
-PRIORS = {"Table 3": {}, "flat": {"sigma_f": [0, 200], "l_f": [0, 10], "nu": [0.5, 7]}}
+# The paper's LCDM-mean results are closer to the flat ranges than to its own Table 3.
+PRIORS = {
+    "Table 3": {"log10_sigma_f": [-5, 5], "log10_l_f": [-5, 5], "log10_nu": [-2, 1]},
+    "flat": {"sigma_f": [0, 200], "l_f": [0, 10], "nu": [0.5, 7]},
+}
 
 _HIGH_Z = np.linspace(1, 1.965, 9)
 
@@ -35,7 +38,7 @@ Cases = dict[tuple[str, str, str], Case]  # by priors, kernel and mean
 def fit_cases() -> Cases:
     cases = {}
     for priors, kernel, mean in progress("Gen GP paper", list(product(PRIORS, KERNELS, MEANS))):
-        own = {key: x for key, x in PRIORS[priors].items() if key != "nu" or kernel == "matern"}
+        own = dict(list(PRIORS[priors].items())[: 3 if kernel == "matern" else 2])
         result = gengp.fit("cc32", kernel, mean, own)
         cases[priors, kernel, mean] = Case(result, result.optimized)
     return cases
@@ -59,7 +62,7 @@ def disagreement(plugged: Array, marginal: Array) -> tuple[float, float, float]:
 
 def _table_1() -> str:
     rows = []
-    for row in gengp.compare("cc32", list(published.TABLE_1), methods="optimized").rows:
+    for row in gengp.compare("cc32", list(published.TABLE_1), "zero", methods="optimized").rows:
         amplitudes, lengths = (
             ", ".join(f"{x[1]:.2f}" for name, x in row.params.items() if name.startswith(stem))
             for stem in ("sigma_f", "l_f")

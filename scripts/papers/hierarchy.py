@@ -21,7 +21,7 @@ Studies = dict[str, list[Row]]  # by data, one row for each kernel
 
 
 def run_studies() -> Studies:
-    main = gengp.compare("cc32", KERNELS, methods="optimized", jackknife=True)
+    main = gengp.compare("cc32", KERNELS, "zero", methods="optimized", jackknife=True)
     (cc32,), (favale,) = main.datasets, gengp.load_data("cc32_favale")
     others = {
         "cc32 + DESI": ["cc32", "desi_dr2_hubble"],
@@ -30,7 +30,8 @@ def run_studies() -> Studies:
         "Favale, diagonal": gengp.Dataset.from_arrays(favale.z, favale.values, favale.errors),
     }
     fits = {
-        name: gengp.compare(data, KERNELS, methods="optimized") for name, data in others.items()
+        name: gengp.compare(data, KERNELS, "zero", methods="optimized")
+        for name, data in others.items()
     }
     return {"cc32": main.rows, **{name: found.rows for name, found in fits.items()}}
 

@@ -20,7 +20,7 @@ def bounds(interval):
 
 
 def test_without_a_folder_it_only_prints(gengp, tmp_path):
-    found = gengp("fit", "--json").json
+    found = gengp("fit", "--mean", "zero", "--json").json
     assert found["method"] == "marginalized" and found["format_version"] == 1
     assert bounds(found["H0"]) == pytest.approx([62.15, 67.76, 74.15], abs=0.03)
     assert found["log_evidence"] == pytest.approx(-143.184, abs=0.01)
@@ -47,7 +47,7 @@ def test_an_optimised_report_repeats_byte_for_byte(gengp):
 
 
 def test_the_whole_marginalised_report(gengp, repo):
-    done = gengp("fit", "--kernel", "se", "--out", "o", "--omegam", "0.3,0.02", "--json")
+    done = gengp("fit", "--kernel", "se", "--mean", "zero", "--out", "o", "--omegam", "0.3,0.02", "--json")
     assert done.err == "" and done.json == json.loads(Path("o/summary.json").read_text())
     written = {path.name for path in Path("o").glob("[!.]*")}
     possible = set(single.possible_names(single.Options(samples=True)))

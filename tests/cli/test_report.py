@@ -59,7 +59,7 @@ def test_an_overlay_names_the_run_that_has_not_converged(gengp, lcdm, short):
 
 
 def test_every_gp_of_a_run_is_reported(gengp, tmp_path):
-    shared = {"class": "cobaya_gengp.GP", "priors": FIXED}
+    shared = {"class": "cobaya_gengp.GP", "priors": FIXED, "mean": "zero"}
     likelihoods = {
         "smooth": {**shared, "prefix": "a_", "kernel": "se"},
         "rough": {**shared, "prefix": "b_", "kernel": "matern12"},

@@ -11,7 +11,7 @@ LOG_LIKE = -137.0840809973  # at POINT, from 40-digit arithmetic
 
 
 def model_of(params=None, **options):
-    return get_model({"likelihood": {"cobaya_gengp.GP": options}, "params": params or {}})
+    return get_model({"likelihood": {"cobaya_gengp.GP": {"mean": "zero", **options}}, "params": params or {}})
 
 
 def sampled(model):
@@ -75,7 +75,7 @@ def test_the_ordered_prior_of_dse_integrates_to_one(params):
 
 
 def test_two_prefixed_gps_run_side_by_side():
-    one = {"class": "cobaya_gengp.GP", "prefix": "a_"}
+    one = {"class": "cobaya_gengp.GP", "prefix": "a_", "mean": "zero"}
     model = get_model({"likelihood": {"one_": one, "two": {**one, "prefix": "b_", "kernel": "se"}}})
     point = {f"a_{name}": value for name, value in POINT.items()}
     point |= {"b_log10_sigma_f": np.log10(148.81), "b_log10_l_f": np.log10(2.533)}
@@ -86,7 +86,7 @@ def test_two_prefixed_gps_run_side_by_side():
 
 def test_evaluate():
     sampler = {"evaluate": {"override": {**POINT, "H0_u": 0}}}
-    _, done = run({"likelihood": {"cobaya_gengp.GP": None}, "sampler": sampler})
+    _, done = run({"likelihood": {"cobaya_gengp.GP": {"mean": "zero"}}, "sampler": sampler})
     assert done.products()["sample"]["chi2"][0] == pytest.approx(-2 * LOG_LIKE)
 
 

@@ -21,7 +21,7 @@ ROUGH = {"sigma_f": 130.0, "l_f": 20.0, "nu": 0.5}
 
 
 def model_of(likelihoods, params=None, **options):
-    info = {"theory": {BACKGROUND: options}, "likelihood": {PRIOR: None, **likelihoods}}
+    info = {"theory": {BACKGROUND: {"mean": "zero", **options}}, "likelihood": {PRIOR: None, **likelihoods}}
     return get_model({**info, "params": params or {}})
 
 
@@ -43,7 +43,7 @@ def log_evidence_and_H0(model, n):
 @pytest.mark.parametrize("values", [SMOOTH, ROUGH])
 def test_with_chronometers_every_curve_has_the_gp_likelihood(values):
     (data,) = load_data("cc32")
-    expected = build_model(Specification([data])).evaluate(values)[0] - data.log_normalisation
+    expected = build_model(Specification([data], mean="zero")).evaluate(values)[0] - data.log_normalisation
     model = model_of({CC: None}, priors=values)
     assert [model.loglike(point)[0] for point in draws(model, 5)] == pytest.approx(
         [expected] * 5, abs=1e-3
@@ -55,7 +55,7 @@ def test_the_guide_does_not_change_the_posterior(values):
     """A weaker guide, at other redshifts, so that H is read between the sites."""
     (data,) = load_data("cc32")
     guide = type(data).from_arrays(data.z + 0.013, data.values + 2, cov=1.6 * data.cov)
-    log_like, H0, error = build_model(Specification([data])).evaluate(values)
+    log_like, H0, error = build_model(Specification([data], mean="zero")).evaluate(values)
     found = log_evidence_and_H0(model_of({CC: None}, priors=values, guide=[guide]), 4000)
     assert found[0] + data.log_normalisation == pytest.approx(log_like, abs=0.08)
     assert found[3] > 300  # or the next line would test little
@@ -65,7 +65,7 @@ def test_the_guide_does_not_change_the_posterior(values):
 @pytest.mark.parametrize(("values", "tolerance"), [(SMOOTH, 1e-5), (ROUGH, 0.02)])
 def test_between_its_sites_the_curve_keeps_the_kernel_s_variance(values, tolerance):
     (data,) = load_data("cc32")
-    model = GuidedModel(Specification([], z_max=2.5), 8)
+    model = GuidedModel(Specification([], z_max=2.5, mean="zero"), 8)
     guide = model.guide({**values, "omk": 0.0})
     read = PointReader(model, data.z)(guide)
     served = read.from_sites @ guide.fit.prior.covariance @ read.from_sites.T
@@ -73,13 +73,13 @@ def test_between_its_sites_the_curve_keeps_the_kernel_s_variance(values, toleran
     assert served.diagonal() == pytest.approx(values["sigma_f"] ** 2, rel=1e-8)
     found = multivariate_normal(cov=served + data.cov).logpdf(data.values)
     assert found == pytest.approx(
-        build_model(Specification([data])).evaluate(values)[0], abs=tolerance
+        build_model(Specification([data], mean="zero")).evaluate(values)[0], abs=tolerance
     )
 
 
 def test_stock_likelihoods_give_the_joint_gp(packages_path):
     datasets = load_data(["cc32", "desi_dr2", "union3"])
-    log_like, H0, error = build_model(Specification(datasets)).evaluate(
+    log_like, H0, error = build_model(Specification(datasets, mean="zero")).evaluate(
         {**SMOOTH, "rdrag": 145, "omk": 0.1}
     )
     likelihoods = {CC: None, "bao.desi_dr2": None, "sn.union3": None}

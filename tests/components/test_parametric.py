@@ -120,8 +120,8 @@ def test_unphysical_points_are_rejected_only_within_the_range_needed(theory, par
 @pytest.mark.parametrize(
     ("requirements", "message"),
     [
-        ({"angular_diameter_distance": {"z": [1090]}}, "z = 1090.*no radiation"),
-        ({"angular_diameter_distance_2": {"z_pairs": [(1, 1090)]}}, "z = 1090.*no radiation"),
+        ({"angular_diameter_distance": {"z": [1090]}}, "z = 1090.*radiation: true"),
+        ({"angular_diameter_distance_2": {"z_pairs": [(1, 1090)]}}, "z = 1090.*radiation: true"),
         ({"Hubble": {"z": [-0.1]}}, "redshifts start at 0"),
         ({"Hubble": {"z": [1]}, "fsigma8": {"z": [1]}}, "`fsigma8`.*only H.z. and distances"),
     ],

@@ -23,6 +23,7 @@ MARGINALISED = {
     ("se", "zero"): ([62.24, 67.04, 72.41], -142.188, 0.03, 0.01),
     ("matern", "lcdm"): ([64.85, 68.94, 73.03], -132.54, 0.1, 0.03),
 }
+TABLE_3 = {"log10_sigma_f": [-5, 5], "log10_l_f": [-5, 5], "log10_nu": [-2, 1]}
 
 
 def assert_printed(found, printed):
@@ -41,7 +42,7 @@ def H0_and_error(result):
 
 @pytest.mark.parametrize("kernel", OPTIMISED)
 def test_the_optimised_table(kernel):
-    result = fit("cc32", kernel, optimize=True)
+    result = fit("cc32", kernel, optimize=True, mean="zero")
     mean, covariance = result.moments(0, (0, 1))
     errors = np.sqrt(covariance.diagonal())
     found = [*H0_and_error(result), *best(result, "sigma_f", "l_f"), result.chi2]
@@ -52,7 +53,7 @@ def test_the_optimised_table(kernel):
 
 
 def test_the_optimised_gen_gp():
-    result = fit(optimize=True)
+    result = fit(optimize=True, mean="zero")
     found = [*H0_and_error(result), *best(result, "sigma_f", "l_f", "nu"), result.chi2]
     assert_printed(
         [*found, result.log_likelihood], "69.386 5.968 137.17 3.744 1.721 12.921 -136.808"
@@ -63,7 +64,7 @@ def test_the_optimised_gen_gp():
     "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 20))]
 )
 def test_dse_reaches_the_best_of_its_maxima(seed):
-    result = fit("cc32", "dse", optimize=True, seed=seed)
+    result = fit("cc32", "dse", optimize=True, seed=seed, mean="zero")
     found = [*H0_and_error(result), *best(result, "sigma_f_1", "sigma_f_2", "l_f_1", "l_f_2")]
     assert_printed([*found, result.log_likelihood], "67.24 6.43 145.0 9.95 2.83 0.348 -136.683")
 
@@ -81,7 +82,7 @@ def test_dse_reaches_the_best_of_its_maxima(seed):
 def test_with_desi_and_with_an_error_floor(kernel, with_desi, with_floor):
     floored = load_data("cc32")[0].with_error_floor(5)
     for data, printed in ((["cc32", "desi_dr2_hubble"], with_desi), (floored, with_floor)):
-        result = fit(data, kernel, optimize=True)
+        result = fit(data, kernel, optimize=True, mean="zero")
         assert_printed([result.H0[1], result.log_likelihood], printed)
 
 
@@ -91,7 +92,7 @@ def test_with_desi_and_with_an_error_floor(kernel, with_desi, with_floor):
 @pytest.mark.parametrize(("kernel", "mean"), MARGINALISED)
 def test_the_marginalised_table(kernel, mean, seed):
     H0, log_evidence, H0_tolerance, evidence_tolerance = MARGINALISED[kernel, mean]
-    result = fit("cc32", kernel, mean, seed=seed)
+    result = fit("cc32", kernel, mean, TABLE_3 if mean == "lcdm" else None, seed=seed)
     assert pytest.approx(H0, abs=H0_tolerance) == result.H0
     assert result.log_evidence == pytest.approx(log_evidence, abs=evidence_tolerance)
     assert result.diagnostics["H0_monte_carlo_error"] < H0_tolerance / 2
@@ -99,7 +100,7 @@ def test_the_marginalised_table(kernel, mean, seed):
 
 
 def test_fixing_nu_gives_the_half_integer_kernel():
-    result = fit("cc32", "matern", priors={"nu": 1.5})
+    result = fit("cc32", "matern", priors={"nu": 1.5}, mean="zero")
     H0, log_evidence, *_ = MARGINALISED["matern32", "zero"]
     assert pytest.approx(H0, abs=0.03) == result.H0
     assert result.log_evidence == pytest.approx(log_evidence, abs=0.01)
@@ -107,15 +108,15 @@ def test_fixing_nu_gives_the_half_integer_kernel():
 
 def test_with_nothing_free_the_evidence_is_the_likelihood():
     priors = {"log10_sigma_f": 2.3, "log10_l_f": 0.7, "log10_nu": 0.45}
-    result = fit(priors=priors)
+    result = fit(priors=priors, mean="zero")
     assert result.log_evidence == pytest.approx(-137.0840809973, abs=1e-8)
-    assert pytest.approx(fit(priors=priors, optimize=True).H0) == result.H0
+    assert pytest.approx(fit(priors=priors, optimize=True, mean="zero").H0) == result.H0
 
 
 @pytest.mark.parametrize("optimize", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_trend_and_a_period_in_plain_data(repo, optimize):
     """The table is a mock of y = 1 + x/2 + 1.5 sin(2 pi x / 2.5)."""
-    result = fit(str(repo / "data/xy_example.csv"), "se + periodic", optimize=optimize)
+    result = fit(str(repo / "data/xy_example.csv"), "se + periodic", optimize=optimize, mean="zero")
     assert result.samples.interval("period_2")[1] == pytest.approx(2.5, abs=0.05)
     x = np.linspace(-5, 7, 25)
     lower, median, upper = result.quantiles("H", x)
@@ -129,7 +130,7 @@ def test_what_cannot_be_done_is_said():
     with pytest.raises(AccuracyError, match="11 free parameters are too many"):
         fit("cc32", "matern + rq + se", "wcdm")
     with pytest.raises(InputError, match="tolerance must lie in"):
-        fit(tolerance=0.5)
+        fit(tolerance=0.5, mean="zero")
 
 
 @pytest.mark.parametrize("mock", [8, 19, 20])
@@ -138,7 +139,7 @@ def test_dse_finds_a_weak_term_at_any_scale(mock):
     (data,) = load_data("cc32")
     noise = np.linalg.cholesky(data.cov) @ np.random.default_rng(0).normal(size=(21, 32))[mock]
     truth = 70 * np.sqrt(0.3 * (1 + data.z) ** 3 + 0.7)
-    result = fit(data.with_values(truth + noise), "dse", optimize=True)
+    result = fit(data.with_values(truth + noise), "dse", optimize=True, mean="zero")
     first = [result.samples.columns[name][0] for name in ("log10_sigma_f_1", "log10_l_f_1")]
     grid = [[*first, a, b] for a in np.linspace(0, 1.3, 27) for b in np.linspace(-4, 0, 81)]
     assert result.log_likelihood > result.model.evaluate_points(np.array(grid))[0].max() - 1e-3

@@ -21,7 +21,7 @@ LEVELS = norm.cdf([-1, 0, 1])
 def sample(prefix, rows, likelihood=None, sampler=None, **blocks):
     options = {"max_samples": rows, "Rminus1_stop": 0, "seed": 1, "learn_every": "150d"}
     options |= {"measure_speeds": False, **(sampler or {})}
-    info = {"likelihood": likelihood or {GP: None}, "sampler": {"mcmc": options}, **blocks}
+    info = {"likelihood": likelihood or {GP: {"mean": "zero"}}, "sampler": {"mcmc": options}, **blocks}
     run({**info, "output": str(prefix)}, no_mpi=True)
     return prefix
 
@@ -64,7 +64,7 @@ def test_bands_follow_an_H0_likelihood_added_by_post(chain):
 
 def test_bands_follow_an_unknown_likelihood_on_H0(tmp_path):
     mine = {"external": "lambda _self: -(_self.provider.get_param('H0') - 60)**2 / 2"}
-    prefix = sample(tmp_path / "gp", 2000, {GP: None, "mine": {**mine, "requires": ["H0"]}})
+    prefix = sample(tmp_path / "gp", 2000, {GP: {"mean": "zero"}, "mine": {**mine, "requires": ["H0"]}})
     result = gengp.load_chain(prefix)
     assert result.H0 == pytest.approx(getdist_H0(prefix), abs=0.03)
     assert result.H0[1] == pytest.approx(60.3, abs=0.4)
@@ -72,7 +72,7 @@ def test_bands_follow_an_unknown_likelihood_on_H0(tmp_path):
 
 
 def test_post_does_not_leave_a_stale_H0(chain):
-    change = {"remove": {"likelihood": [GP]}, "add": {"likelihood": {GP: {"data": "cc32_diag"}}}}
+    change = {"remove": {"likelihood": [GP]}, "add": {"likelihood": {GP: {"data": "cc32_diag", "mean": "zero"}}}}
     with pytest.raises(LoggedError, match="H0 belongs to the old data"):
         reweight(chain, "refused", **change)
     change["remove"]["params"], change["add"]["params"] = ["H0"], {"H0": None}
@@ -103,7 +103,7 @@ def test_ranks_are_merged_and_their_disagreement_is_seen(chain, tmp_path):
 
 
 def test_a_tempered_chain_is_cooled(tmp_path):
-    prefix = sample(tmp_path / "hot", 6000, {GP: {"kernel": "se"}}, {"temperature": 1.5})
+    prefix = sample(tmp_path / "hot", 6000, {GP: {"kernel": "se", "mean": "zero"}}, {"temperature": 1.5})
     expected = gengp.fit(kernel="se").samples.interval("log10_l_f")
     found = gengp.load_chain(prefix).samples.interval("log10_l_f")
     assert found == pytest.approx(expected, abs=0.06)
@@ -124,7 +124,7 @@ def test_the_optimum_honours_params(tmp_path):
 )
 def test_minimize(tmp_path, kernel, ignore_prior, H0, error):
     sampler = {"minimize": {"ignore_prior": ignore_prior, "seed": 1, "best_of": 1}}
-    info = {"likelihood": {GP: {"kernel": kernel}}, "sampler": sampler}
+    info = {"likelihood": {GP: {"kernel": kernel, "mean": "zero"}}, "sampler": sampler}
     _, done = run({**info, "output": str(tmp_path / "gp")}, no_mpi=True)
     assert done.products()["minimum"]["H0"] == pytest.approx(H0, abs=0.5)
     result = gengp.load_chain(tmp_path / "gp")

@@ -49,7 +49,7 @@ def test_smooth_curves_lose_nothing(mean):
 
 @pytest.mark.parametrize("distinct", [1, 3, 60])
 def test_few_distinct_redshifts_compress_exactly_for_any_kernel(distinct):
-    exact = LinearModel(Specification([mock(300, distinct=distinct)]))
+    exact = LinearModel(Specification([mock(300, distinct=distinct)], mean="zero"))
     model = large_data.coarsest_safe_compression(exact, fewest_nodes=60)
     assert len(model.sites) == distinct + 1
     rough = np.array([[1.5, -2, -1]])
@@ -57,7 +57,7 @@ def test_few_distinct_redshifts_compress_exactly_for_any_kernel(distinct):
 
 
 def test_rough_samples_have_no_adequate_compression():
-    exact = LinearModel(Specification([mock(320)]))
+    exact = LinearModel(Specification([mock(320)], mean="zero"))
     rough = Ensemble(exact, exact.priors.columns(np.array([[2.0, 2.0, -0.5]])), np.ones(1))
     assert large_data.adequate_compression(exact, rough) is None
 
@@ -66,14 +66,14 @@ def test_rough_samples_have_no_adequate_compression():
     ("flaw", "is_safe"), [({}, True), ({"wiggle": 1}, False), ({"scatter": 1.3}, False)]
 )
 def test_structure_finer_than_the_nodes_is_not_discarded(flaw, is_safe):
-    model = large_data.coarsest_safe_compression(LinearModel(Specification([mock(320, **flaw)])))
+    model = large_data.coarsest_safe_compression(LinearModel(Specification([mock(320, **flaw)], mean="zero")))
     assert (model is not None and len(model.sites) == 49) == is_safe
 
 
 def test_a_large_rough_table_is_refused(monkeypatch):
     monkeypatch.setattr(fitting, "_MOST_EXACT_SITES", 300)
     with pytest.raises(AccuracyError, match="320 points are too many .* scatter beyond"):
-        fit(mock(320, scatter=1.5))
+        fit(mock(320, scatter=1.5), mean="zero")
 
 
 def by_quadrature(data, correlation, log_lengths):
@@ -113,13 +113,13 @@ def test_a_fit_agrees_with_exact_quadrature(n, wiggle):
         lambda x: (1 + 3**0.5 * x) * np.exp(-(3**0.5) * x),
         np.arange(-1, 3.6, 0.06 if wiggle else 0.1),
     )
-    result = fit(data, "matern32")
+    result = fit(data, "matern32", mean="zero")
     assert result.log_evidence == pytest.approx(log_evidence, abs=0.03)
     assert pytest.approx(H0, abs=0.01 * np.ptp(H0)) == result.H0
 
 
 def test_the_optimum_is_the_exact_model_s():
-    result = fit(mock(320), "matern52", optimize=True)
+    result = fit(mock(320), "matern52", optimize=True, mean="zero")
     best = np.array([result.samples.columns[name][0] for name in result.samples.fitted])
     around = best + 0.02 * np.random.default_rng(0).normal(size=(20, 2))
     assert result.model.evaluate_points(around)[0].max() < result.log_likelihood + 1e-4
@@ -133,7 +133,7 @@ def test_the_gen_gp_agrees_with_a_converged_chain(tmp_path):
     _, sampler = run(
         {"likelihood": {"cobaya_gengp.GP": {"data": str(path)}}, "sampler": {"mcmc": options}}
     )
-    chain, result = sampler.samples(skip_samples=0.2), fit(data)
+    chain, result = sampler.samples(skip_samples=0.2), fit(data, mean="zero")
     assert sampler.Rminus1_last < 0.05
     for name in ("H0", *result.samples.fitted):
         expected = weighted_quantiles(chain[name].to_numpy(), chain["weight"].to_numpy(), ONE_SIGMA)

@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from scipy.stats import multivariate_normal
 
 from cobaya_gengp import AccuracyError, Dataset, InputError, load_data
-from cobaya_gengp.fitting.correction import correct
+from cobaya_gengp.fitting.correction import correct, resolution_error
 from cobaya_gengp.fitting.direct import plug_in
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import each
@@ -127,7 +127,7 @@ def test_the_evidence_matches_importance_sampling_on_a_dense_grid():
     expected = np.log(np.mean(np.exp(logs))) - 4.5 * np.log(2 * np.pi)
     expected += sum(data.log_normalisation for data in datasets)
     values = {"sigma_f": 300.0, "l_f": 3.0, "rdrag": 145.0, "omk": 0.0}
-    found, H0, error = build_model(Specification(datasets, "se")).evaluate(values)
+    found, H0, error = build_model(Specification(datasets, "se", mean="zero")).evaluate(values)
     assert found == pytest.approx(expected, abs=0.01)
     assert H0 == pytest.approx(basis[0] @ best.x, abs=0.02 * error)
     assert error == pytest.approx(np.sqrt(basis[0] @ proposal.cov @ basis[0]), rel=0.01)
@@ -135,7 +135,7 @@ def test_the_evidence_matches_importance_sampling_on_a_dense_grid():
 
 @given(omk=st.floats(-0.3, 0.3), seed=st.integers(0, 100))
 def test_the_jacobian_is_the_derivative_of_the_prediction(omk, seed):
-    model = build_model(Specification(load_data(ALL)))
+    model = build_model(Specification(load_data(ALL), mean="zero"))
     x = model.sites.positions
     curve, direction = lcdm(x), np.polyval(np.random.default_rng(seed).normal(size=3), x)
 
@@ -164,7 +164,7 @@ def test_many_supernovae_are_recovered_at_a_fixed_size():
     pulls = []
     z = np.array([0.1, 0.3, 0.6, 1.0])
     for seed in range(3):
-        model = build_model(Specification([mock_supernovae(1700, seed)]))
+        model = build_model(Specification([mock_supernovae(1700, seed)], mean="zero"))
         fit = model.laplace(TYPICAL)
         assert len(fit.observed) <= model.cells.count
         draws = plug_in(model, np.log10([400, 6, 3.5])).draws("E", z, 2000)
@@ -173,7 +173,7 @@ def test_many_supernovae_are_recovered_at_a_fixed_size():
 
 
 def test_the_scale_chosen_for_supernovae_alone_is_never_quoted():
-    result = plug_in(build_model(Specification(load_data("union3"))), np.log10([400, 6, 3.5]))
+    result = plug_in(build_model(Specification(load_data("union3"), mean="zero")), np.log10([400, 6, 3.5]))
     assert not result.measures_scale and result.log_likelihood is None
     assert "H0" not in result.samples.columns
     with pytest.raises(InputError, match="supernovae alone do not measure H"):
@@ -182,7 +182,7 @@ def test_the_scale_chosen_for_supernovae_alone_is_never_quoted():
 
 @pytest.mark.parametrize(("priors", "measured"), [({}, False), ({"rdrag": [146, 148]}, True)])
 def test_bao_measure_H0_only_with_a_known_sound_horizon(priors, measured):
-    model = build_model(Specification(load_data("desi_dr2"), priors=priors))
+    model = build_model(Specification(load_data("desi_dr2"), priors=priors, mean="zero"))
     result = plug_in(model, np.append(np.log10([400, 6, 3.5]), 147))
     assert result.measures_scale is measured
     assert any("H0 is not measured" in note for note in result.notes) is not measured
@@ -191,8 +191,8 @@ def test_bao_measure_H0_only_with_a_known_sound_horizon(priors, measured):
 def test_white_scatter_acts_on_measurements_of_H_like_an_error_floor():
     cc, desi = load_data(["cc32", "desi_dr2"])
     shared = {"rdrag": 145.0, "omk": 0.0}
-    floored = build_model(Specification([cc.with_error_floor(5), desi], "se"))
-    white = build_model(Specification([cc, desi], "se + white"))
+    floored = build_model(Specification([cc.with_error_floor(5), desi], "se", mean="zero"))
+    white = build_model(Specification([cc, desi], "se + white", mean="zero"))
     expected = floored.evaluate({"sigma_f": 300.0, "l_f": 3.0, **shared})
     found = white.evaluate({"sigma_f_1": 300.0, "l_f_1": 3.0, "sigma_f_2": 5.0, **shared})
     assert found == pytest.approx(expected, abs=1e-4)
@@ -203,9 +203,9 @@ def _single(model, values):
 
 
 def test_curves_drawn_for_the_correction_give_the_same_bands_as_the_gaussian():
-    gaussian = _single(build_model(Specification(load_data(ALL))), TYPICAL)
+    gaussian = _single(build_model(Specification(load_data(ALL), mean="zero")), TYPICAL)
     correction = correct(gaussian, seed=0, curves=600)
-    assert correction.efficiency > 0.98 and correction.resolution_error < 1e-3
+    assert correction.efficiency > 0.98 and resolution_error(correction.ensemble) < 1e-3
     for order in (0, 1):
         mean, deviation = gaussian.pointwise(np.array([0.0, 0.77, 2.0]), order)
         means, deviations = correction.ensemble.pointwise(np.array([0.0, 0.77, 2.0]), order)

@@ -15,7 +15,7 @@ from cobaya_gengp.studies.leave_one_out import leave_one_out
 
 @pytest.fixture(scope="module")
 def gengp():
-    return LinearModel(Specification(load_data("cc32")))
+    return LinearModel(Specification(load_data("cc32"), mean="zero"))
 
 
 # log10 of sigma_f, l_f and nu; ln L from an independent calculation in 40-digit arithmetic.
@@ -113,17 +113,17 @@ def test_an_unphysical_mean_is_rejected():
     assert model.evaluate(next(each(model.priors.columns(points))))[0] == -np.inf
 
 
-def test_an_amplitude_that_rounds_the_errors_away_stays_finite():
+def test_an_amplitude_that_rounds_the_errors_away_is_rejected():
     data = Dataset.from_arrays(np.linspace(0, 1, 30), np.full(30, 70.0), 1e-5)
-    assert np.isfinite(
-        LinearModel(Specification([data], "se")).evaluate({"sigma_f": 1e5, "l_f": 1e5})
-    ).all()
+    model = LinearModel(Specification([data], "se", "zero"))
+    assert model.evaluate({"sigma_f": 1e5, "l_f": 1e5})[0] == -np.inf
+    assert model.evaluate_points(np.array([[5.0, 5.0]]))[0] == -np.inf
 
 
 @pytest.mark.parametrize(
     ("kind", "kernel", "mean", "message"),
     [
-        ("hubble", "se", "lcmd", "unknown mean 'lcmd'; choose from zero, lcdm"),
+        ("hubble", "se", "lcmd", "unknown mean 'lcmd'; choose from cubic, zero, lcdm"),
         ("hubble", "white", "zero", "white is only scatter"),
         ("xy", "se", "lcdm", "take the zero mean"),
     ],

@@ -46,7 +46,7 @@ def test_a_universe_that_never_accelerates_has_no_transition():
     ],
 )
 def test_what_the_kernel_lacks_is_skipped_with_a_note(kernel, nu, kept, skipped):
-    result = fit("cc32", kernel, priors={"sigma_f": 140, "l_f": 4, **nu}, optimize=True)
+    result = fit("cc32", kernel, priors={"sigma_f": 140, "l_f": 4, **nu}, optimize=True, mean="zero")
     found = derive(result, Z, None, seed=0)
     assert list(found.levels) == kept and found.numbers["j0"] is None
     assert found.notes[0].startswith(skipped)
@@ -54,7 +54,7 @@ def test_what_the_kernel_lacks_is_skipped_with_a_note(kernel, nu, kept, skipped)
 
 def test_undefined_curves_are_counted():
     # Past the data a short kernel returns to its zero mean, where H < 0 on half of the curves.
-    result = fit("cc32", "se", priors={"sigma_f": 100, "l_f": 0.5}, optimize=True)
+    result = fit("cc32", "se", priors={"sigma_f": 100, "l_f": 0.5}, optimize=True, mean="zero")
     found = derive(result, np.array([0, 0.2, 9.0]), None, seed=0)
     assert found.numbers["undefined_share"]["q"] == pytest.approx(0.5, abs=0.015)
     assert "not positive" in found.notes[-1]

@@ -12,12 +12,12 @@ Z = np.array([1.3, 0.0, 0.4783, 2.4, 0.4783])  # unsorted and repeated, with one
 
 
 def fixed(kernel="matern", data="cc32", **priors):
-    return fit(data, kernel, priors={"sigma_f": 140, "l_f": 2.5, **priors})
+    return fit(data, kernel, priors={"sigma_f": 140, "l_f": 2.5, **priors}, mean="zero")
 
 
 @pytest.fixture(scope="module")
 def gengp():
-    return fit("cc32")
+    return fit("cc32", mean="zero")
 
 
 def test_the_gen_gp_against_independent_quadrature(gengp):
@@ -97,7 +97,7 @@ def test_w_is_recovered_from_precise_cpl_mocks():
         z, H * (1 + 0.002 * np.random.default_rng(0).normal(size=80)), 0.002 * H
     )
     at = np.linspace(0.1, 1.3, 7)
-    result = fit(data, tolerance=0.02)
+    result = fit(data, tolerance=0.02, mean="zero")
     lower, upper = result.quantiles("w", at, ndtr([-2.5, 2.5]), omegam=0.3)
     truth = -0.8 - 0.7 * at / (1 + at)
     assert ((lower < truth) & (truth < upper)).all()

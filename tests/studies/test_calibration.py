@@ -60,7 +60,7 @@ def test_fixed_hyperparameters_against_the_closed_form(cc32):
     ],
 )
 def test_coverage_of_H0(kernel, expected):
-    found = gengp.calibrate("cc32", kernel)
+    found = gengp.calibrate("cc32", kernel, mean="zero")
     shares = [x[0] for m in found.methods.values() for x in (m.coverage_68, m.coverage_95)]
     assert 100 * np.array(shares) == pytest.approx(expected, abs=3)
     assert found.diagnostics["log_likelihood_shortfall_against_fit"] < 0.02
@@ -84,7 +84,7 @@ def test_mocks_from_the_prior_have_nominal_coverage(kernel, mean, priors, mocks)
 
 def test_white_scatter_is_in_the_mock_data_but_not_in_their_truth(cc32):
     model = build_model(
-        Specification([cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30})
+        Specification([cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30}, mean="zero")
     )
     mocks = make_mocks(model, np.zeros(1), 4000, "prior", {}, np.random.default_rng(0))
     assert mocks.truth.var() == pytest.approx(100, rel=0.1)
@@ -101,7 +101,7 @@ def test_a_wrong_integration_is_refused(monkeypatch):
 
     monkeypatch.setattr(calibration, "shared_samples", misplaced)
     with pytest.raises(AccuracyError, match="misplace"):
-        gengp.calibrate("cc32", "se", priors={"l_f": 2}, mocks=20)
+        gengp.calibrate("cc32", "se", priors={"l_f": 2}, mocks=20, mean="zero")
 
 
 @pytest.mark.parametrize("missed", [1, 20])

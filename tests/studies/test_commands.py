@@ -24,7 +24,7 @@ def test_compare_writes_every_study(tmp_path, capsys):
     for stem in ("compare", "compare_bands", "jackknife", "prior_sensitivity"):
         assert (tmp_path / f"{stem}.png").read_bytes().startswith(b"\x89PNG")
     *_, title, _, last = (tmp_path / "compare.txt").read_text(encoding="utf-8").splitlines()
-    assert title.startswith("Evidence-weighted") and last.startswith("zero")
+    assert title.startswith("Evidence-weighted") and last.startswith("cubic")
     assert (tmp_path / "compare.tex").read_text(encoding="utf-8").count(r"\end{tabular}") == 8
 
 

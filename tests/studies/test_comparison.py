@@ -15,7 +15,7 @@ FIXED = {"sigma_f": 150, "l_f": 3}
 
 @pytest.fixture(scope="module")
 def optimised():
-    return gengp.compare("cc32", HIERARCHY, methods="optimized", error_floor=5)
+    return gengp.compare("cc32", HIERARCHY, methods="optimized", error_floor=5, means="zero")
 
 
 # The expected values of the next three tests come from independent NumPy and SciPy code. They
@@ -42,7 +42,7 @@ def test_error_floor(optimised):
 
 
 def test_with_desi():
-    rows = gengp.compare(["cc32", "desi_dr2_hubble"], HIERARCHY, methods="optimized").rows
+    rows = gengp.compare(["cc32", "desi_dr2_hubble"], HIERARCHY, methods="optimized", means="zero").rows
     found = np.array([(row.level[1], row.log_likelihood) for row in rows]).T
     assert found[0] == pytest.approx([68.265, 69.923, 70.797, 71.167, 71.753], abs=0.002)
     assert found[1] == pytest.approx([-155.894, -154.952, -154.829, -154.807, -154.834], abs=0.002)
@@ -50,7 +50,7 @@ def test_with_desi():
 
 def test_average_is_the_mixture_of_the_posteriors(quadrature, cc32):
     kernels = ["matern32", "se"]
-    found = gengp.compare(cc32, kernels, priors=quadrature.PRIORS, methods="marginalized")
+    found = gengp.compare(cc32, kernels, priors=quadrature.PRIORS, methods="marginalized", means="zero")
     grids = [quadrature(kernel, cc32.z, cc32.values, cc32.cov) for kernel in kernels]
     shares = softmax([grid.log_evidence for grid in grids])
     expected = [
@@ -123,7 +123,7 @@ def test_supernovae_alone_quote_only_what_has_no_scale():
 
 @pytest.mark.slow
 def test_joint_data():
-    found = gengp.compare(["cc32", "desi_dr2"], ["matern", "se"], methods="marginalized")
+    found = gengp.compare(["cc32", "desi_dr2"], ["matern", "se"], methods="marginalized", means="zero")
     # An independent Monte Carlo gives 67.5 +2.7 -2.9 for the Gen GP.
     assert found.rows[0].level == pytest.approx([64.6, 67.5, 70.2], abs=0.4)
     medians = sorted(row.level[1] for row in found.rows)

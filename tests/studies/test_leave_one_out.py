@@ -24,7 +24,7 @@ def test_marginalised_against_quadratures_without_each_point(
     quadrature, cc32, with_outlier, has_outlier
 ):
     data = with_outlier if has_outlier else cc32.subset(np.arange(0, 32, 3))
-    result = gengp.fit(data, "se", priors=quadrature.PRIORS)
+    result = gengp.fit(data, "se", priors=quadrature.PRIORS, mean="zero")
     whole = quadrature("se", data.z, data.values, data.cov)
     grids = [quadrature("se", *without(data, row)) for row in range(len(data))]
     expected = [whole.log_evidence - grid.log_evidence for grid in grids]
@@ -51,7 +51,7 @@ def test_optimised_jackknife_refits_across_data_sets(cc32):
         gengp.Dataset.from_arrays(cc32.z[rows], cc32.values[rows], cc32.errors[rows], name=name)
         for name, rows in (("a", [0, 3, 12, 20]), ("b", [27]))
     )
-    found = jackknife(gengp.fit([first, second], "se", priors={"l_f": 2}, optimize=True))
+    found = jackknife(gengp.fit([first, second], "se", priors={"l_f": 2}, optimize=True, mean="zero"))
     for row, data in ((4, first), (1, [first.subset([0, 2, 3]), second])):
-        refit = gengp.fit(data, "se", priors={"l_f": 2}, optimize=True)
+        refit = gengp.fit(data, "se", priors={"l_f": 2}, optimize=True, mean="zero")
         assert found[:, row] == pytest.approx(refit.H0, abs=1e-3)

@@ -7,7 +7,7 @@ from cobaya_gengp.studies.prior_variants import prior_variants
 
 
 def test_the_documented_variants_of_the_gen_gp(cc32):
-    priors = build_model(Specification([cc32])).priors
+    priors = build_model(Specification([cc32], mean="zero")).priors
     changed = {
         name: {k: (x["min"], x["max"]) for k, x in found.items() if priors.describe().get(k) != x}
         for name, found in prior_variants(priors).items()

@@ -30,7 +30,7 @@ def test_likelihoods_are_scipys(cc32):
 
 
 def test_each_mock_gets_its_own_posterior(quadrature, cc32):
-    model = build_model(Specification([cc32], "matern32", priors=quadrature.PRIORS))
+    model = build_model(Specification([cc32], "matern32", priors=quadrature.PRIORS, mean="zero"))
     mocks, shared = sampled(model, "prior", 30)
     found = estimates(model, mocks, Z, shared.points, shared.posteriors)
     for i in range(6):
@@ -44,7 +44,7 @@ def test_each_mock_gets_its_own_posterior(quadrature, cc32):
 
 def test_sharp_posteriors_are_refined_or_refused(cc32, monkeypatch):
     precise = gengp.Dataset.from_arrays(cc32.z, cc32.values, 0.01)
-    model = build_model(Specification([precise], "se"))
+    model = build_model(Specification([precise], "se", mean="zero"))
     _, shared = sampled(model, "prior", 60)
     assert shared.effective.min() >= module.LEAST_EFFECTIVE
     monkeypatch.setattr(module, "_MOST_ROUNDS", 3)
