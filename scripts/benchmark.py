@@ -199,7 +199,10 @@ def one_large_table(n: int, points: Array, repeats: int) -> Rows:
     z = rng.uniform(0.05, 2, n)
     H = 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
     data = gengp.Dataset.from_arrays(z, H * (1 + 0.01 * rng.normal(size=n)), 0.01 * H)
-    loop, peer = our_loop(LinearModel(Specification([data], mean="zero")), points), ScikitLearn(data)
+    loop, peer = (
+        our_loop(LinearModel(Specification([data], mean="zero")), points),
+        ScikitLearn(data),
+    )
     memory = peak_memory(loop)  # the first call also builds the tables
     matrix = np.asfortranarray(data.cov + 1)
     ours, theirs, bare = best_times(

@@ -1,12 +1,13 @@
 """Runs written by each release must open and resume in every later one. Never regenerate them."""
 
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cobaya import run
-from cobaya.yaml import yaml_load_file
+from cobaya import LoggedError, run
+from cobaya.yaml import yaml_load, yaml_load_file
 
 import cobaya_gengp as gengp
 from cobaya_gengp.loading.chains import read_run
@@ -49,3 +50,27 @@ def test_an_added_option_takes_the_value_that_the_run_used(from_input, tmp_path,
         info["likelihood"][name] |= {"version": None, "novelty": "then"}
     updated, sampler = run(info, no_mpi=True)
     assert updated["likelihood"][name]["novelty"] == "then" and len(sampler.samples()) == 40
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "line"),
+    [
+        ("joint", {}, "mean: zero"),
+        (
+            "gp",
+            {"mean": "lcdm", "priors": {"nu": [0.5, 7]}},
+            "priors: {log10_l_f: [-5, 5], log10_sigma_f: [-5, 5], nu: [0.5, 7]}",
+        ),
+    ],
+)
+def test_an_input_that_relied_on_an_old_default_is_told_its_line(name, options, line, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored_runs/0.1.0", tmp_path / "run")
+    stored = yaml_load_file(f"{folder / name}.updated.yaml")
+    own = stored["likelihood"]["cobaya_gengp.GP"]
+    options = {key: own[key] for key in ("data", "kernel", "priors", "cells")} | options
+    info = {"likelihood": {"cobaya_gengp.GP": options}, "output": str(folder / name)}
+    info |= {"sampler": {"mcmc": stored["sampler"]["mcmc"] | {"max_samples": 40}}, "resume": True}
+    with pytest.raises(LoggedError, match=re.escape(f"set `{line}` under cobaya_gengp.GP")):
+        run(info, no_mpi=True)
+    options |= yaml_load(line)
+    assert len(run(info, no_mpi=True)[1].samples()) == 40

@@ -48,7 +48,9 @@ class GaussianLikelihood(DataComponent, Likelihood):
         chi2, provider = 0.0, self.provider
         values = {name: provider.get_param(name) for name in self._parameters}
         for probe, part in zip(self.probes, self._reduced, strict=True):
-            hubble = transverse = part.z if probe.is_early else provider.get_Hubble(part.z, units="km/s/Mpc")
+            hubble = transverse = (
+                part.z if probe.is_early else provider.get_Hubble(part.z, units="km/s/Mpc")
+            )
             if probe.needs_distance:
                 transverse = (1 + part.z) * provider.get_angular_diameter_distance(part.z)
             white = part.observed - part.whitener @ probe.predict(

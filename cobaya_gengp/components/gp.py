@@ -70,11 +70,11 @@ class GP(DataComponent, Likelihood):
         ]
 
     def get_can_support_params(self) -> list[str]:
-        return [self._prefix + prior.name for prior in self.model.priors.all] + [self._H0_u]
+        return [self._prefix + prior.name for prior in self.model.priors.all] + [self._auxiliary]
 
     def _needed_params(self) -> list[str]:
         needed = [self._prefix + name for name in self.model.priors.names]
-        return needed + [self._H0_u] * (self._H0 in self.output_params)
+        return needed + [self._auxiliary] * (self._uncertain in self.output_params)
 
     def initialize_with_params(self) -> None:
         super().initialize_with_params()

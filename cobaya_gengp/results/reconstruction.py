@@ -154,6 +154,19 @@ class Reconstruction:
         points = sum(len(probe.data) - probe.free_offsets for probe in self.probes)
         return points - len(self.samples.fitted)
 
+    @property
+    def log_fit(self) -> float | None:
+        """ln L of the posterior mean, with all constants, where there is an evidence to split."""
+        if self.log_evidence is None or self.model.kernel.scatter_names:
+            return None
+        return sum(probe.log_normalisation for probe in self.probes) - self.chi2 / 2
+
+    @property
+    def occam_penalty(self) -> float | None:
+        """What the evidence pays for the prior's width: ln Z = `log_fit` - this."""
+        fit = self.log_fit
+        return None if fit is None or self.log_evidence is None else fit - self.log_evidence
+
     def excluded_mass(self, order: int) -> float:
         """The posterior mass with nu <= order, left out of anything that needs this derivative."""
         weights = self.ensemble.weights

@@ -92,19 +92,23 @@ def _watch_options(output: Any, is_sampling: bool) -> None:
     products = [*sample_files(prefix), *evidence_files(prefix), backup_of(options_file)]
     replaced = products if output.force and is_sampling else []
     live = LiveFiles(output)
+    to_compare: list[dict[str, Any]] = []  # until Cobaya reads the old ones, which all ranks must
 
     def dump_and_back_up(*args: Any, **kwargs: Any) -> None:
         while replaced:
             replaced.pop().unlink(missing_ok=True)
         if output.is_resuming() and kwargs.get("check_compatible") and sample_files(prefix):
-            _check_same_model(prefix, output.get_updated_info() or {}, args[1])
+            to_compare.append(args[1])
         dump(*args, **kwargs)
         live.remember()
         if is_sampling:
             back_up_options(options_file)
 
     def read_and_upgrade(*args: Any, **kwargs: Any) -> Any:
-        return (stored := read(*args, **kwargs)) and _comparable(upgraded_run(stored))
+        stored = (found := read(*args, **kwargs)) and upgraded_run(found)
+        if to_compare:
+            _check_same_model(prefix, stored or {}, to_compare.pop())
+        return stored and _comparable(stored)
 
     output.check_and_dump_info, output.get_updated_info = dump_and_back_up, read_and_upgrade
 

@@ -30,7 +30,7 @@ def test_without_a_folder_it_only_prints(gengp, tmp_path):
 
 
 def test_an_optimised_report_repeats_byte_for_byte(gengp):
-    command = ("fit", "--kernel", "matern32", "--optimize", "--json", "--out")
+    command = ("fit", "--kernel", "matern32", "--mean", "zero", "--optimize", "--json", "--out")
     found = gengp(*command, "a", "--draws", 3).json
     assert found["method"] == "optimized"
     assert bounds(found["H0"]) == pytest.approx([63.018, 69.353, 75.688], abs=0.005)
@@ -47,7 +47,9 @@ def test_an_optimised_report_repeats_byte_for_byte(gengp):
 
 
 def test_the_whole_marginalised_report(gengp, repo):
-    done = gengp("fit", "--kernel", "se", "--mean", "zero", "--out", "o", "--omegam", "0.3,0.02", "--json")
+    done = gengp(
+        "fit", "--kernel", "se", "--mean", "zero", "--out", "o", "--omegam", "0.3,0.02", "--json"
+    )
     assert done.err == "" and done.json == json.loads(Path("o/summary.json").read_text())
     written = {path.name for path in Path("o").glob("[!.]*")}
     possible = set(single.possible_names(single.Options(samples=True)))

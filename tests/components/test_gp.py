@@ -11,7 +11,9 @@ LOG_LIKE = -137.0840809973  # at POINT, from 40-digit arithmetic
 
 
 def model_of(params=None, **options):
-    return get_model({"likelihood": {"cobaya_gengp.GP": {"mean": "zero", **options}}, "params": params or {}})
+    return get_model(
+        {"likelihood": {"cobaya_gengp.GP": {"mean": "zero", **options}}, "params": params or {}}
+    )
 
 
 def sampled(model):

@@ -21,7 +21,10 @@ ROUGH = {"sigma_f": 130.0, "l_f": 20.0, "nu": 0.5}
 
 
 def model_of(likelihoods, params=None, **options):
-    info = {"theory": {BACKGROUND: {"mean": "zero", **options}}, "likelihood": {PRIOR: None, **likelihoods}}
+    info = {
+        "theory": {BACKGROUND: {"mean": "zero", **options}},
+        "likelihood": {PRIOR: None, **likelihoods},
+    }
     return get_model({**info, "params": params or {}})
 
 
@@ -43,7 +46,9 @@ def log_evidence_and_H0(model, n):
 @pytest.mark.parametrize("values", [SMOOTH, ROUGH])
 def test_with_chronometers_every_curve_has_the_gp_likelihood(values):
     (data,) = load_data("cc32")
-    expected = build_model(Specification([data], mean="zero")).evaluate(values)[0] - data.log_normalisation
+    expected = (
+        build_model(Specification([data], mean="zero")).evaluate(values)[0] - data.log_normalisation
+    )
     model = model_of({CC: None}, priors=values)
     assert [model.loglike(point)[0] for point in draws(model, 5)] == pytest.approx(
         [expected] * 5, abs=1e-3

@@ -21,7 +21,11 @@ LEVELS = norm.cdf([-1, 0, 1])
 def sample(prefix, rows, likelihood=None, sampler=None, **blocks):
     options = {"max_samples": rows, "Rminus1_stop": 0, "seed": 1, "learn_every": "150d"}
     options |= {"measure_speeds": False, **(sampler or {})}
-    info = {"likelihood": likelihood or {GP: {"mean": "zero"}}, "sampler": {"mcmc": options}, **blocks}
+    info = {
+        "likelihood": likelihood or {GP: {"mean": "zero"}},
+        "sampler": {"mcmc": options},
+        **blocks,
+    }
     run({**info, "output": str(prefix)}, no_mpi=True)
     return prefix
 
@@ -57,14 +61,16 @@ def test_bands_follow_an_H0_likelihood_added_by_post(chain):
     assert result.H0 == pytest.approx(getdist_H0(prefix, 0), abs=0.03)
     local = gengp.Dataset.from_arrays([0], [73.2], [1.3])
     z = [0, 0.1, 0.5]
-    expected = gengp.fit(["cc32", local]).quantiles("H", z)
+    expected = gengp.fit(["cc32", local], mean="zero").quantiles("H", z)
     assert result.quantiles("H", z) == pytest.approx(expected, abs=0.4)
     assert result.optimized.H0[2] - result.optimized.H0[1] < 1.3
 
 
 def test_bands_follow_an_unknown_likelihood_on_H0(tmp_path):
     mine = {"external": "lambda _self: -(_self.provider.get_param('H0') - 60)**2 / 2"}
-    prefix = sample(tmp_path / "gp", 2000, {GP: {"mean": "zero"}, "mine": {**mine, "requires": ["H0"]}})
+    prefix = sample(
+        tmp_path / "gp", 2000, {GP: {"mean": "zero"}, "mine": {**mine, "requires": ["H0"]}}
+    )
     result = gengp.load_chain(prefix)
     assert result.H0 == pytest.approx(getdist_H0(prefix), abs=0.03)
     assert result.H0[1] == pytest.approx(60.3, abs=0.4)
@@ -72,12 +78,15 @@ def test_bands_follow_an_unknown_likelihood_on_H0(tmp_path):
 
 
 def test_post_does_not_leave_a_stale_H0(chain):
-    change = {"remove": {"likelihood": [GP]}, "add": {"likelihood": {GP: {"data": "cc32_diag", "mean": "zero"}}}}
+    change = {
+        "remove": {"likelihood": [GP]},
+        "add": {"likelihood": {GP: {"data": "cc32_diag", "mean": "zero"}}},
+    }
     with pytest.raises(LoggedError, match="H0 belongs to the old data"):
         reweight(chain, "refused", **change)
     change["remove"]["params"], change["add"]["params"] = ["H0"], {"H0": None}
     prefix = reweight(chain, skip=0.3, thin=10, **change)
-    expected = gengp.fit("cc32_diag").H0
+    expected = gengp.fit("cc32_diag", mean="zero").H0
     assert gengp.load_chain(prefix).H0 == pytest.approx(expected, abs=0.4)
     assert getdist_H0(prefix, 0) == pytest.approx(expected, abs=0.7)
 
@@ -103,8 +112,10 @@ def test_ranks_are_merged_and_their_disagreement_is_seen(chain, tmp_path):
 
 
 def test_a_tempered_chain_is_cooled(tmp_path):
-    prefix = sample(tmp_path / "hot", 6000, {GP: {"kernel": "se", "mean": "zero"}}, {"temperature": 1.5})
-    expected = gengp.fit(kernel="se").samples.interval("log10_l_f")
+    prefix = sample(
+        tmp_path / "hot", 6000, {GP: {"kernel": "se", "mean": "zero"}}, {"temperature": 1.5}
+    )
+    expected = gengp.fit(kernel="se", mean="zero").samples.interval("log10_l_f")
     found = gengp.load_chain(prefix).samples.interval("log10_l_f")
     assert found == pytest.approx(expected, abs=0.06)
 
@@ -112,7 +123,7 @@ def test_a_tempered_chain_is_cooled(tmp_path):
 def test_the_optimum_honours_params(tmp_path):
     params = {"log10_l_f": {"prior": {"min": -1, "max": 0}}, "log10_nu": float(np.log10(2.5))}
     result = gengp.load_chain(sample(tmp_path / "gp", 300, params=params))
-    expected = gengp.fit(kernel="matern52", priors={"l_f": 1}, optimize=True)
+    expected = gengp.fit(kernel="matern52", priors={"l_f": 1}, optimize=True, mean="zero")
     assert result.optimized.H0 == pytest.approx(expected.H0, abs=1e-3)
     assert result.priors["log10_l_f"] == {"min": -1, "max": 0}
     assert any("log10_l_f at 0" in note for note in result.notes)
@@ -162,7 +173,7 @@ def test_a_parametric_run(tmp_path):
 
 
 def test_a_background_run_resumes_reweights_and_reports(tmp_path):
-    blocks = {"theory": {"cobaya_gengp.GPBackground": {"kernel": "se", "modes": 3}}}
+    blocks = {"theory": {"cobaya_gengp.GPBackground": {"kernel": "se", "mean": "zero", "modes": 3}}}
     prefix = sample(tmp_path / "bg", 500, {CC: None, "cobaya_gengp.GPPrior": None}, **blocks)
     longer = {"sampler": {"mcmc": {"max_samples": 1500}}}
     run(str(prefix), override=longer, no_mpi=True)

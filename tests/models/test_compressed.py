@@ -66,7 +66,9 @@ def test_rough_samples_have_no_adequate_compression():
     ("flaw", "is_safe"), [({}, True), ({"wiggle": 1}, False), ({"scatter": 1.3}, False)]
 )
 def test_structure_finer_than_the_nodes_is_not_discarded(flaw, is_safe):
-    model = large_data.coarsest_safe_compression(LinearModel(Specification([mock(320, **flaw)], mean="zero")))
+    model = large_data.coarsest_safe_compression(
+        LinearModel(Specification([mock(320, **flaw)], mean="zero"))
+    )
     assert (model is not None and len(model.sites) == 49) == is_safe
 
 

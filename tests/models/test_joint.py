@@ -173,7 +173,9 @@ def test_many_supernovae_are_recovered_at_a_fixed_size():
 
 
 def test_the_scale_chosen_for_supernovae_alone_is_never_quoted():
-    result = plug_in(build_model(Specification(load_data("union3"), mean="zero")), np.log10([400, 6, 3.5]))
+    result = plug_in(
+        build_model(Specification(load_data("union3"), mean="zero")), np.log10([400, 6, 3.5])
+    )
     assert not result.measures_scale and result.log_likelihood is None
     assert "H0" not in result.samples.columns
     with pytest.raises(InputError, match="supernovae alone do not measure H"):

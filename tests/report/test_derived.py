@@ -46,7 +46,9 @@ def test_a_universe_that_never_accelerates_has_no_transition():
     ],
 )
 def test_what_the_kernel_lacks_is_skipped_with_a_note(kernel, nu, kept, skipped):
-    result = fit("cc32", kernel, priors={"sigma_f": 140, "l_f": 4, **nu}, optimize=True, mean="zero")
+    result = fit(
+        "cc32", kernel, priors={"sigma_f": 140, "l_f": 4, **nu}, optimize=True, mean="zero"
+    )
     found = derive(result, Z, None, seed=0)
     assert list(found.levels) == kept and found.numbers["j0"] is None
     assert found.notes[0].startswith(skipped)

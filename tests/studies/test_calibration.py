@@ -84,7 +84,9 @@ def test_mocks_from_the_prior_have_nominal_coverage(kernel, mean, priors, mocks)
 
 def test_white_scatter_is_in_the_mock_data_but_not_in_their_truth(cc32):
     model = build_model(
-        Specification([cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30}, mean="zero")
+        Specification(
+            [cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30}, mean="zero"
+        )
     )
     mocks = make_mocks(model, np.zeros(1), 4000, "prior", {}, np.random.default_rng(0))
     assert mocks.truth.var() == pytest.approx(100, rel=0.1)

@@ -42,7 +42,9 @@ def test_error_floor(optimised):
 
 
 def test_with_desi():
-    rows = gengp.compare(["cc32", "desi_dr2_hubble"], HIERARCHY, methods="optimized", means="zero").rows
+    rows = gengp.compare(
+        ["cc32", "desi_dr2_hubble"], HIERARCHY, methods="optimized", means="zero"
+    ).rows
     found = np.array([(row.level[1], row.log_likelihood) for row in rows]).T
     assert found[0] == pytest.approx([68.265, 69.923, 70.797, 71.167, 71.753], abs=0.002)
     assert found[1] == pytest.approx([-155.894, -154.952, -154.829, -154.807, -154.834], abs=0.002)
@@ -50,7 +52,9 @@ def test_with_desi():
 
 def test_average_is_the_mixture_of_the_posteriors(quadrature, cc32):
     kernels = ["matern32", "se"]
-    found = gengp.compare(cc32, kernels, priors=quadrature.PRIORS, methods="marginalized", means="zero")
+    found = gengp.compare(
+        cc32, kernels, priors=quadrature.PRIORS, methods="marginalized", means="zero"
+    )
     grids = [quadrature(kernel, cc32.z, cc32.values, cc32.cov) for kernel in kernels]
     shares = softmax([grid.log_evidence for grid in grids])
     expected = [
@@ -123,7 +127,9 @@ def test_supernovae_alone_quote_only_what_has_no_scale():
 
 @pytest.mark.slow
 def test_joint_data():
-    found = gengp.compare(["cc32", "desi_dr2"], ["matern", "se"], methods="marginalized", means="zero")
+    found = gengp.compare(
+        ["cc32", "desi_dr2"], ["matern", "se"], methods="marginalized", means="zero"
+    )
     # An independent Monte Carlo gives 67.5 +2.7 -2.9 for the Gen GP.
     assert found.rows[0].level == pytest.approx([64.6, 67.5, 70.2], abs=0.4)
     medians = sorted(row.level[1] for row in found.rows)

@@ -51,7 +51,9 @@ def test_optimised_jackknife_refits_across_data_sets(cc32):
         gengp.Dataset.from_arrays(cc32.z[rows], cc32.values[rows], cc32.errors[rows], name=name)
         for name, rows in (("a", [0, 3, 12, 20]), ("b", [27]))
     )
-    found = jackknife(gengp.fit([first, second], "se", priors={"l_f": 2}, optimize=True, mean="zero"))
+    found = jackknife(
+        gengp.fit([first, second], "se", priors={"l_f": 2}, optimize=True, mean="zero")
+    )
     for row, data in ((4, first), (1, [first.subset([0, 2, 3]), second])):
         refit = gengp.fit(data, "se", priors={"l_f": 2}, optimize=True, mean="zero")
         assert found[:, row] == pytest.approx(refit.H0, abs=1e-3)
