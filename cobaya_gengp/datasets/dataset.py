@@ -47,6 +47,10 @@ class Dataset:
         for array in (self.z, self.values, self.cov, self.z_helio):
             array.flags.writeable = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)  # A stored run's pickle may lack the fields that are derived.
+        self.__post_init__()
+
     def __len__(self) -> int:
         return len(self.z)
 

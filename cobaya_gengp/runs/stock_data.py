@@ -1,8 +1,12 @@
 """Which measurements an entry of a Cobaya input holds, for Cobaya's own likelihoods too."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.datasets.independence import CEPHEIDS
+from cobaya_gengp.datasets.installed import NotInstalledError
 from cobaya_gengp.runs.entries import COBAYA_OPTIONS, component_class, full_options, is_ours
 
 # Cobaya's likelihoods that hold exactly one of our built-in data sets.
@@ -14,6 +18,8 @@ _EQUIVALENTS = {
     "sn.pantheonplusshoes.PantheonPlusShoes": "pantheonplus_shoes",
     "sn.desdovekie.DESDovekie": "des_dovekie",
 }
+
+_WITH_CEPHEIDS = re.compile(r"H0\.riess|sn\.pantheonplusshoes")
 
 # The effective redshift of each DESI tracer, by how the name of Cobaya's class for it ends.
 _DESI_TRACERS = {
@@ -37,7 +43,10 @@ def stock_data(name: str, options: Any) -> tuple[Dataset, ...]:
         # Stored inputs turn an empty dictionary into None.
         if option not in COBAYA_OPTIONS and (value or None) != (defaults.get(option) or None):
             return ()
-    return (BUILTIN[equivalent](),)
+    try:
+        return (BUILTIN[equivalent](),)
+    except NotInstalledError:  # The run still opens, as one with data that we cannot read.
+        return ()
 
 
 def overlapping_data(name: str, options: Any) -> tuple[Dataset, ...]:
@@ -55,6 +64,14 @@ def overlapping_data(name: str, options: Any) -> tuple[Dataset, ...]:
                     return (desi.subset(abs(desi.z - z) < 0.01),)
             return (desi,)
     return ()
+
+
+def counted_data(name: str, options: Any) -> tuple[Dataset, ...]:
+    """`overlapping_data`, and a token of SH0ES's Cepheids: no measurement, so only for checks."""
+    stock = list(map(_stock_name, getattr(component_class(name, options), "__mro__", ())))
+    has_cepheids = any(map(_WITH_CEPHEIDS.match, stock))
+    token = replace(Dataset.from_arrays([0], [0], [1], kind="xy", name=name), family=CEPHEIDS)
+    return (*overlapping_data(name, options), *[token] * has_cepheids)
 
 
 def _stock_name(cls: Any) -> str:

@@ -1,11 +1,15 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import lapack
 from scipy.stats import multivariate_normal
 
-from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.datasets import BUILTIN, Dataset, load_data
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.probes import probe_of
 
 DESI = BUILTIN["desi_dr2"]()
 GOOD = {"z": [0.5, 0.1], "values": [90, 70], "errors": [19.6, 5]}
@@ -96,3 +100,24 @@ def test_arrays_are_private_and_read_only():
 def test_bad_arrays(change, message):
     with pytest.raises(InputError, match=message):
         Dataset.from_arrays(**GOOD | change)
+
+
+def test_one_factorisation_serves_checks_cuts_mocks_and_the_probe(tmp_path, monkeypatch):
+    calls = []
+    dpotrf = lapack.dpotrf
+    monkeypatch.setattr(lapack, "dpotrf", lambda a, **k: calls.append(len(a)) or dpotrf(a, **k))
+    (tmp_path / "sn").write_text("z mu\n0.5 42.3\n0.01 33.2\n0.1 38.3\n")
+    np.savetxt(tmp_path / "cov", 0.01 * (np.eye(3) + 1))
+    (data,) = load_data({"path": tmp_path / "sn", "cov": tmp_path / "cov", "z_min": 0.05})
+    for copy in (data, data.with_values([38, 42]), data.subset([0, 1])):
+        probe_of(copy).reduce(data.z)
+    assert calls == [2]
+    np.testing.assert_allclose(data.with_error_floor(0.1).factor[0, 0] ** 2, 0.03)
+
+
+def test_a_pickle_without_the_derived_fields_opens():
+    data = Dataset.from_arrays([0.1, 0.5], [70, 90], [3, 4], name="mine")
+    for name in ("covariance", "label", "axis_labels"):
+        del vars(data)[name]
+    opened = pickle.loads(pickle.dumps(data))
+    assert (opened.label, opened.factor.tolist()) == ("mine", [[3, 0], [0, 4]])

@@ -17,6 +17,10 @@ ONE_POINT = Dataset.from_arrays([0.33, 1.3], [80, 168], [5, 17])
         *combinations(["cc32", "cc32_diag", "cc32_favale"], 2),
         *combinations(["desi_dr1", "desi_dr2", "desi_dr2_hubble"], 2),
         ("union3", "union3"),
+        ("desi_dr2_lya_fs", "desi_dr2"),
+        ({"name": "desi_dr2_lya_fs", "quantities": "F_AP"}, "desi_dr1"),
+        # A node holds supernovae from far beside it.
+        ({"name": "union3", "z_max": 0.3}, {"name": "union3.1", "z_min": 0.5}),
         ({"name": "cc32", "z_max": 1}, {"name": "cc32", "z_min": 0.8}),
         # The quasars of the two releases have slightly different redshifts.
         ({"name": "desi_dr1", "z_min": 1.4, "z_max": 1.6}, "desi_dr2"),

@@ -1,12 +1,15 @@
 """The samples in Cobaya's packages path, against Cobaya's own likelihoods of them."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from cobaya import get_model
 
 from cobaya_gengp.cosmology.distances import ComovingDistance
-from cobaya_gengp.datasets import load_data
+from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.datasets.installed import SAMPLES
+from cobaya_gengp.errors import InputError
 from cobaya_gengp.probes import probe_of
 
 
@@ -40,3 +43,20 @@ def test_chi2_is_that_of_cobayas_likelihood(name, rows, packages_path):
     reduced = white @ white + 2 * (probe.log_normalisation - part.log_constant)
     assert reduced == pytest.approx(expected, abs=0.002)
     assert probe.chi2(probe.fitted_rows(part.z, predicted)) == pytest.approx(expected, abs=0.002)
+
+
+@pytest.mark.parametrize("pair", list(combinations(["union3", "union3.1", *SAMPLES], 2)))
+def test_the_samples_overlap(pair, packages_path):
+    with pytest.raises(InputError, match="count the data twice"):
+        load_data(pair)
+
+
+def test_a_users_copy_overlaps_the_other_samples(packages_path):
+    (des,) = load_data({"name": "des_dovekie", "z_min": 0.9})
+    with pytest.raises(InputError, match="share supernovae"):
+        load_data([Dataset.from_arrays(des.z, des.values, des.errors, kind="sn"), "union3"])
+
+
+def test_a_redshift_cut_keeps_the_calibrators(packages_path):
+    (data,) = load_data({"name": "pantheonplus_shoes", "z_min": 0.023})
+    assert data.quantities.count("calibrator") == 77 == np.sum(data.z < 0.023)

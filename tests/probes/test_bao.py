@@ -22,3 +22,14 @@ def test_bao_rows_follow_their_labels():
 def test_a_kind_without_a_probe_is_an_error(beside):
     with pytest.raises(InputError, match="unknown kind of data 'growth'"):
         fit([replace(load_data("cc32")[0], kind="growth"), *beside])
+
+
+def test_the_alcock_paczynski_ratio_needs_no_sound_horizon():
+    (data,) = load_data({"name": "desi_dr2_lya_fs", "quantities": "F_AP"})
+    probe = probe_of(data)
+    assert probe.is_scale_free and not probe.parameters
+    # arXiv:2607.27410 has D_H/r_d = 8.600 and D_M/r_d = 39.32 at z = 2.33.
+    hubble, transverse = np.full(2, 299792.458 / 8.6 / 147), np.full(2, 39.32 * 147)
+    predicted = probe.predict(data.z, hubble, transverse, {})
+    np.testing.assert_allclose(predicted, 39.32 / 8.6)
+    assert probe.chi2(predicted) < 0.1

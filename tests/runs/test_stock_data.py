@@ -4,7 +4,9 @@ from cobaya import get_model
 from cobaya.component import get_component_class
 
 from cobaya_gengp import CC
-from cobaya_gengp.runs.stock_data import overlapping_data, stock_data
+from cobaya_gengp.datasets import check_independent
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.runs.stock_data import counted_data, overlapping_data, stock_data
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,33 @@ from cobaya_gengp.runs.stock_data import overlapping_data, stock_data
 )
 def test_equivalents(name, options, expected):
     assert [data.name for data in stock_data(name, options)] == expected
+
+
+@pytest.mark.parametrize(
+    ("stock", "ours"),
+    [
+        ("pantheonplus",) * 2,
+        ("pantheonplusshoes", "pantheonplus_shoes"),
+        ("desdovekie", "des_dovekie"),
+    ],
+)
+def test_installed_equivalents(stock, ours, packages_path):
+    assert [data.name for data in stock_data(f"sn.{stock}", None)] == [ours]
+
+
+@pytest.mark.parametrize("riess", ["H0.riess2018a", "H0.riess2020", "H0.riess2020Mb"])
+def test_shoes_holds_the_measurements_of_riess(riess, packages_path):
+    def check(*entries):
+        check_independent(data for entry in entries for data in counted_data(*entry))
+
+    for shoes in (
+        ("sn.pantheonplusshoes", None),
+        ("cobaya_gengp.GP", {"data": "pantheonplus_shoes"}),
+    ):
+        with pytest.raises(InputError, match="SH0ES.*twice"):
+            check(shoes, (riess, None))
+        check(shoes, ("H0.freedman2020", None))
+    check(("cobaya_gengp.GP", {"data": "pantheonplus"}), (riess, None))
 
 
 def test_stored_options_are_still_recognised(packages_path):
