@@ -95,10 +95,9 @@ def resolution_error(exact: Ensemble) -> float:
     """The root-mean-square change of ln L over the posterior when the cells are doubled."""
     model = exact.model
     finer = JointModel(model.spec.changed(cells=2 * model.spec.cells), any_cells=True)
-    values = rows_of(exact.spot_checks(12).values, slice(None))
-    values = {name: values[name] for name in model.priors.by_hyperparameter}
+    values = exact.spot_checks(12).values
     with one_thread(), np.errstate(invalid="ignore"):
-        changes = finer.evaluate_batch(values)[0] - model.evaluate_batch(values)[0]  # type: ignore[attr-defined]
+        changes = finer.evaluate_batch(values)[0] - model.evaluate_batch(values)[0]
     # A sample on the edge of the physical region may be rejected by one of the two.
     error = float(np.sqrt(np.mean(np.minimum(np.nan_to_num(changes**2, nan=0.0), 0.08))))
     if not error < MOST_RESOLUTION_ERROR:

@@ -124,9 +124,13 @@ class Model(ABC):
         """Of the GP at the sites, for a batch of columns."""
         raise NotImplementedError
 
+    @abstractmethod
+    def evaluate_batch(self, values: Values) -> Array:
+        """`evaluate` as three rows, for a batch of columns."""
+
     def evaluate_points(self, points: Array) -> Array:
-        """`evaluate` as three rows, at points (samples, free parameters) in their sampled form."""
-        return np.array([self.evaluate(point) for point in each(self.priors.columns(points))]).T
+        """`evaluate_batch` at points (samples, free parameters) in their sampled form."""
+        return self.evaluate_batch(self.priors.columns(points))
 
     def log_likelihood(self, points: Array) -> Array:
         """The first row of `evaluate_points`."""

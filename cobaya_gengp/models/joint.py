@@ -71,9 +71,6 @@ class JointModel(Model):
         fit = self.laplace(values)
         return REJECTED if fit is None else tuple(map(float, self._evaluation(fit)))  # type: ignore[return-value]
 
-    def evaluate_points(self, points: Array) -> Array:
-        return self.evaluate_batch(self.priors.columns(points))
-
     def evaluate_batch(self, values: Values) -> Array:
         is_sound = self.curve.is_physical(values) & (self.rounding(values) < HOPELESS_ROUNDING)
         result, sound = (
@@ -178,6 +175,5 @@ class JointModel(Model):
         return fit, is_near & is_sound
 
     def condition(self, values: Values, known: Array | None = None) -> Conditioned:
-        fit, found = self.gauss_newton(self.curve_prior(values))
-        assert found.all(), "samples have a finite likelihood"
+        fit, _ = self.gauss_newton(self.curve_prior(values))
         return Conditioned(values, solve_lower(fit.factor, fit.jacobian), fit.white)

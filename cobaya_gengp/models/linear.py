@@ -93,10 +93,9 @@ class LinearModel(Model):
         log_like = self._constant - 0.5 * float(white.dot(white)) - half_log_det
         return log_like, -last * pivot, math.sqrt(max(pivot * pivot - self._padding, 0.0))
 
-    def evaluate_points(self, points: Array) -> Array:
-        result = np.tile(np.array(REJECTED)[:, None], len(points))
-        values = self.priors.columns(points)
+    def evaluate_batch(self, values: Values) -> Array:
         is_sound = self.rounding(values) < HOPELESS_ROUNDING
+        result = np.tile(np.array(REJECTED)[:, None], len(is_sound))
         physical = np.flatnonzero(self.mean.is_physical(values, self.z_max) & is_sound)
         for batch in batches(len(physical), len(self.sites) ** 2):
             part = rows_of(values, physical[batch])

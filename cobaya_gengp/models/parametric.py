@@ -9,10 +9,7 @@ from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_
 
 class ParametricModel(Model):
     def evaluate(self, values: Values) -> Evaluation:
-        return tuple(self._evaluate({k: np.full((1, 1), v) for k, v in values.items()})[:, 0])
-
-    def evaluate_points(self, points: Array) -> Array:
-        return self._evaluate(self.priors.columns(points))
+        return tuple(self.evaluate_batch({k: np.full((1, 1), v) for k, v in values.items()})[:, 0])
 
     def from_unit(self, unit: Array) -> tuple[Array, Array]:
         """BAO fix H0 r_d, which is a thin curved ridge unless it takes the place of r_d."""
@@ -35,7 +32,7 @@ class ParametricModel(Model):
             .values
         )
 
-    def _evaluate(self, values: Values) -> Array:
+    def evaluate_batch(self, values: Values) -> Array:
         result = np.tile(np.array(REJECTED)[:, None], len(values["H0"]))
         physical = np.flatnonzero(self.curve.is_physical(values) & (values["H0"][:, 0] > 0))
         for batch in batches(len(physical), 500):

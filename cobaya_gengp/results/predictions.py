@@ -19,8 +19,9 @@ def node_draws(ensemble: Ensemble, probes: Sequence[Probe]) -> list[tuple[Array,
         p.nodes(np.linspace(p.data.z[0] ** 0.5, p.data.z[-1] ** 0.5, _NODES) ** 2) for p in probes
     ]
     distances, ends = any(p.needs_distance for p in probes), np.cumsum(list(map(len, nodes)))[:-1]
+    count = _SAMPLES if len(ensemble) > 1 or ensemble.model.curve.has_process else 1
     rng = np.random.default_rng(0)
-    found = draw(ensemble, np.concatenate(nodes), 0, distances, _SAMPLES, rng, whole=False)
+    found = draw(ensemble, np.concatenate(nodes), 0, distances, count, rng, whole=False)
     hubble = found.derivatives[0]
     parts = (np.split(x, ends, axis=1) for x in (hubble, found.transverse if distances else hubble))
     with np.errstate(all="ignore"):

@@ -23,6 +23,7 @@ from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.predictions import predictions
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
+from cobaya_gengp.results.significance import Significance
 from cobaya_gengp.specification import Specification
 
 log = logging.getLogger("gengp")
@@ -66,6 +67,7 @@ class Reconstruction:
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
     remarks: Mapping[str, str] = field(default_factory=dict)
     best: "Reconstruction | Specification | None" = None
+    significance: Significance | None = None  # of a saved fit, so that it is not worked out again
 
     def __repr__(self) -> str:
         return f"Reconstruction({self.label}; {self.method}; {self.source})"
@@ -276,6 +278,12 @@ class Reconstruction:
             raise InputError(f"orders must be taken from 0 to 4, not {orders!r}")
         _check_joint_size(len(redshifts) * len(orders))
         return self._differentiable(max(orders), "the covariance").moments(redshifts, list(orders))
+
+    def against_lcdm(self, seed: int = 0) -> Significance:
+        """The Bayes factor against LCDM, and its significance from mocks of the same data."""
+        from cobaya_gengp.studies.significance import against_lcdm  # it builds on this module
+
+        return self.significance or against_lcdm(self, seed)
 
     def to_getdist(self) -> Any:
         """The weighted samples, as `getdist.MCSamples`."""

@@ -1,18 +1,19 @@
 """Where a result leans on its priors."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
-from cobaya_gengp.models.base import each
+from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.reconstruction import Reconstruction
 
 _EDGE = 0.05  # of the prior's range
 _EXTENSION = 0.25  # of that range: how far an edge is imagined to move
-_NOTICEABLE = 0.2  # in standard deviations of the curve
-_SAMPLES = 600
+_NOTICEABLE = 0.3  # in standard deviations of the curve
+_SAMPLES = 48
 
 
 def check_priors(result: Reconstruction) -> Reconstruction:
@@ -57,20 +58,29 @@ def _sentences(piled: list[str], loose: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _moves_curve(result: Reconstruction, name: str, edge: float, outwards: float) -> bool:
-    """Whether the bands would change if the posterior went on past the edge as it is there."""
-    model, ensemble = result.model, result.ensemble.thinned(_SAMPLES)
+    """Whether the bands change when the edge is moved: samples near it are mirrored in it."""
+    model, some = result.model, replace(result.ensemble.spot_checks(_SAMPLES), known=None)
     prior = next(prior for prior in model.priors.free if prior.name == name)
-    key = prior.hyperparameter.name
-    natural = ensemble.values[key][:, 0]
-    inside = (edge - (np.log10(natural) if prior.in_log10 else natural)) / outwards
-    if np.ptp(inside) == 0:  # optimised: it matters if the data pull hard against the edge
-        values = next(each(ensemble.values))
-        within = values | {key: prior.natural(edge - _EDGE * outwards)}
-        return bool(model.evaluate(values)[0] - model.evaluate(within)[0] > 0.5)
-    means, deviations = ensemble.pointwise(np.linspace(model.curve.origin, model.z_max, 5))
-    extended = ensemble.weights * (1 + (inside < _EDGE) * _EXTENSION / _EDGE)
-    before, after = (_moments(means, deviations, w) for w in (ensemble.weights, extended))
-    return bool((np.abs(after - before) > _NOTICEABLE * before[1]).any())
+    hyper, natural = prior.hyperparameter, some.values[prior.hyperparameter.name][:, 0]
+    depth = (edge - (np.log10(natural) if prior.in_log10 else natural)) / outwards
+    mirrored = prior.natural(edge + outwards * (depth if np.ptp(depth) else depth + _EDGE))
+    is_valid = (hyper.limits[0] < mirrored) & (mirrored < hyper.limits[1])
+    rows = np.flatnonzero((depth < _EXTENSION) & (is_valid | (not hyper.logarithmic)))
+    if not len(rows):
+        return False
+    near = some.take(rows)
+    beyond = replace(near, values=near.values | {hyper.name: mirrored[rows, None]})
+    before, after = (model.evaluate_batch(part.values)[0] for part in (near, beyond))
+    if not np.ptp(depth):  # optimised: it matters if the data pull hard against the edge
+        return bool(after[0] - before[0] > 0.5)
+    is_sound = np.isfinite(before) & np.isfinite(after)
+    odds = np.exp(np.minimum(after[is_sound] - before[is_sound], 50))
+    values = {k: np.vstack([v, beyond.values[k][is_sound]]) for k, v in some.values.items()}
+    both = Ensemble(model, values, np.append(np.ones(len(some)), odds))
+    means, deviations = both.pointwise(np.linspace(model.curve.origin, model.z_max, 5))
+    inside = np.arange(len(both)) < len(some)
+    old, new = (_moments(means, deviations, weights) for weights in (inside, both.weights))
+    return bool((np.abs(new - old) > _NOTICEABLE * old[1]).any())
 
 
 def _moments(means: Array, deviations: Array, weights: Array) -> Array:
