@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from inspect import getdoc
 from typing import Any, cast
 
+from cobaya.likelihood import Likelihood
 from cobaya.likelihoods.base_classes import SN
+from cobaya.likelihoods.base_classes.Mb import Mb
+from cobaya.theory import Provider
 from cobaya.typing import empty_dict
 
-from cobaya_gengp.components.base import Component
+from cobaya_gengp.components.base import Component, logged
 from cobaya_gengp.datasets import Dataset, bibtex
 from cobaya_gengp.datasets.installed import SAMPLES, Sample, add_packages_path
 from cobaya_gengp.datasets.spec import built_in_name, entries_of
@@ -49,6 +52,24 @@ class DataComponent(Component):
     def initialize(self) -> None:
         add_packages_path(self.packages_path)
         self.datasets = self._datasets_for(vars(self))
+
+    def initialize_with_provider(self, provider: Provider) -> None:
+        super().initialize_with_provider(provider)
+        priors = getattr(self, "priors", None) or {}
+        has_own = isinstance(self, Likelihood) and any(data.kind == "sn" for data in self.datasets)
+        with logged(self.get_name()):
+            if "Mb" in priors and not has_own:
+                raise InputError(
+                    "a prior on Mb would reach only the guide; set `use_abs_mag: true` in the "
+                    "supernova likelihood, and give Mb its prior in `params`"
+                )
+            for other in provider.model.likelihood.values():
+                if has_own and isinstance(other, Mb):
+                    raise InputError(
+                        f"{other.get_name()} would not calibrate these supernovae; use the option "
+                        f"`priors: {{Mb: {{dist: norm, loc: {other.Mb_mean}, scale: "
+                        f"{other.Mb_std}}}}}` instead"
+                    )
 
     @classmethod
     def is_installed(cls, path: str, data: bool = True, **_: Any) -> bool:

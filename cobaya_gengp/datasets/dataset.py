@@ -1,7 +1,7 @@
 """One set of measurements with its covariance."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +38,9 @@ class Dataset:
     files: tuple[Path, ...] = ()
     label: str = ""
     axis_labels: tuple[str, str] = ("x", "y")
+    priors: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # on what its probe integrates out; set by a model
     covariance: Covariance = field(default=Covariance(np.empty(0)))  # follows `cov`
 
     def __post_init__(self) -> None:
@@ -48,7 +51,9 @@ class Dataset:
             array.flags.writeable = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)  # A stored run's pickle may lack the fields that are derived.
+        vars(self).update(
+            {"priors": {}} | state
+        )  # A stored run's pickle may lack the fields that are derived.
         self.__post_init__()
 
     def __len__(self) -> int:

@@ -14,6 +14,7 @@ from cobaya_gengp.gp.sites import SamePoints, Sites
 from cobaya_gengp.inference.priors import Priors
 from cobaya_gengp.models.observables import Observables
 from cobaya_gengp.probes import probe_of
+from cobaya_gengp.probes.supernovae import with_magnitude_prior
 from cobaya_gengp.specification import Specification
 
 # ln L, then the mean and the standard deviation of H(0).
@@ -51,7 +52,8 @@ class Model(ABC):
     is_approximate = False  # whether results need to be corrected by importance sampling
 
     def __init__(self, spec: Specification) -> None:
-        self.datasets = tuple(spec.datasets)
+        self.datasets = with_magnitude_prior(spec.datasets, spec.priors)
+        integrated = {name: prior for data in self.datasets for name, prior in data.priors.items()}
         self.probes = [probe_of(data) for data in self.datasets]
         self.curve = curve = curve_of(spec, self.probes)
         self.kernel, self.mean, self.z_max = curve.kernel, curve.mean, curve.z_max
@@ -61,8 +63,12 @@ class Model(ABC):
         self.is_anchored &= curve.is_direct and curve.has_process
         own = (p for probe in self.probes for p in probe.parameters if p.name not in curve.derived)
         ordered = self.kernel.ordered if curve.has_process else ()
-        self.priors = Priors([*curve.parameters(), *own], spec.priors, ordered)
-        self.spec = spec.changed(mean=self.mean.name, priors=self.priors.describe())
+        chosen = spec.priors
+        if integrated and chosen:
+            chosen = {name: prior for name, prior in chosen.items() if name not in integrated}
+        self.priors = Priors([*curve.parameters(), *own], chosen, ordered)
+        priors = self.priors.describe() | integrated
+        self.spec = spec.changed(datasets=self.datasets, mean=self.mean.name, priors=priors)
 
     @property
     def has_H0(self) -> bool:

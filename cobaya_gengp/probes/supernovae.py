@@ -1,24 +1,30 @@
-"""Supernovae: distance moduli, plus one magnitude with a flat prior of 1 per mag."""
+"""Supernovae: distance moduli, plus one magnitude with a normal prior or one of 1 per mag."""
 
 import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.distances import distance_modulus
+from cobaya_gengp.cosmology.distances import C_KM_S, distance_modulus
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import CALIBRATOR
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.interpolation import compress, interpolation_matrix
 from cobaya_gengp.gp.linalg import solve_lower
+from cobaya_gengp.inference.priors import Hyperparameter, Priors
 from cobaya_gengp.probes.base import Probe, Reduced
+
+_USUAL_MAGNITUDE = -19.3
 
 
 class Supernovae(Probe):
     """The modulus of D_M / z is smooth, so a few nodes serve any number of rows.
 
-    A calibrator's row measures the magnitude alone, and so sets the scale.
+    A calibrator's row measures the magnitude alone, and so sets the scale. So does a prior on Mb.
     """
 
     kind = "sn"
@@ -30,8 +36,35 @@ class Supernovae(Probe):
         self._in_flow = np.not_equal(data.quantities, CALIBRATOR)
         if not self._in_flow.any():
             raise InputError(f"{data.name}: calibrators alone say nothing about the expansion")
-        self.is_scale_free = bool(self._in_flow.all())
-        self.sets_scale = not self.is_scale_free
+        self.is_scale_free = bool(self._in_flow.all()) and "Mb" not in data.priors
+        self.sets_scale = (
+            not self._in_flow.all() or data.priors.get("Mb", {}).get("scale", 1) < 0.15
+        )
+        prior = data.priors.get("Mb", {"loc": _USUAL_MAGNITUDE * self.is_apparent, "scale": np.inf})
+        self._centre, self._prior_weight = prior["loc"], 1 / prior["scale"]
+
+    @cached_property
+    def is_apparent(self) -> bool:
+        """Whether its values are apparent magnitudes, which lie some 19 below distance moduli."""
+        roughly = self._from_redshift + distance_modulus(C_KM_S / 70 / (1 + self.data.z) ** 0.4)
+        offsets = (self.data.values - roughly)[self._in_flow]
+        return bool(abs(np.median(offsets) - _USUAL_MAGNITUDE) < 2)
+
+    @property
+    def magnitude_error(self) -> float:
+        """For a given curve."""
+        return float(1 / np.linalg.norm(self._white_ones))
+
+    @property
+    def data_share(self) -> float:
+        """How far the best magnitude follows a shift of all the distance moduli."""
+        white = solve_lower(self.data.factor, self._in_flow * 1.0)
+        return float(self._white_ones[:-1] @ white * self.magnitude_error**2)
+
+    def best_magnitude(self, z: Array, predicted: Array) -> Array:
+        """For each curve, from its predictions at the nodes `z`."""
+        offset = (self.data.values - self._from_redshift - self._centre) @ self._weights
+        return self._centre + offset - predicted @ (self._weights @ self._design(z))
 
     def predict(self, z: Array, hubble: Array, transverse: Array, values: Values) -> Array:
         return distance_modulus(transverse / z)
@@ -44,28 +77,26 @@ class Supernovae(Probe):
         return np.zeros(len(z), dtype=bool)
 
     def rows(self, z: Array, predicted: Array) -> Array:
-        return predicted @ self._design(z).T + self._from_redshift
+        return predicted @ self._design(z).T + self._from_redshift + self._centre
 
     def fitted_rows(self, z: Array, predicted: Array) -> Array:
-        moduli, ones = self.rows(z, predicted), self._white_ones
-        residual = solve_lower(self.data.factor, self.data.values - moduli)
-        return moduli + ones @ residual / (ones @ ones)
+        return self.rows(z, predicted) - self._centre + self.best_magnitude(z, predicted)
 
     def reduce(self, grid: Array) -> Reduced:
         """The magnitude is projected out."""
         z = self.nodes(grid)
-        observed = self.data.values - self._from_redshift
-        columns = np.column_stack([self._design(z), observed - observed.mean()])
-        whitened = solve_lower(self.data.factor, columns)
-        ones = self._white_ones / np.linalg.norm(self._white_ones)
+        observed = self.data.values - self._from_redshift - self._centre
+        whitened = solve_lower(self.data.factor, np.column_stack([self._design(z), observed]))
+        whitened = np.vstack([whitened, np.zeros(len(z) + 1)])  # the prior's row
+        ones = self._white_ones * self.magnitude_error
         whitened -= np.outer(ones, ones @ whitened)
         operator, reduced, leftover = compress(whitened[:, :-1], whitened[:, -1])
         return Reduced(z, operator, reduced, self.log_normalisation - leftover / 2)
 
     @property
     def log_normalisation(self) -> float:
-        ones = self._white_ones
-        return self.data.log_normalisation - 0.5 * math.log(ones @ ones / (2 * math.pi))
+        density = self._prior_weight or math.sqrt(2 * math.pi)
+        return self.data.log_normalisation + math.log(density * self.magnitude_error)
 
     @property
     def fractional_errors(self) -> Array:
@@ -80,4 +111,29 @@ class Supernovae(Probe):
 
     @cached_property
     def _white_ones(self) -> Array:
-        return solve_lower(self.data.factor, np.ones(len(self.data)))
+        """How the whitened rows, and last that of the prior, depend on the magnitude."""
+        return np.append(solve_lower(self.data.factor, np.ones(len(self.data))), self._prior_weight)
+
+    @cached_property
+    def _weights(self) -> Array:
+        return solve_lower(self.data.factor, self._white_ones[:-1], True) * self.magnitude_error**2
+
+
+def with_magnitude_prior(datasets: Sequence[Dataset], priors: Any) -> tuple[Dataset, ...]:
+    """The sample of apparent magnitudes takes the prior on Mb, if there is one."""
+    if not (isinstance(priors, Mapping) and "Mb" in priors):
+        return tuple(datasets)
+    (prior,) = Priors([Hyperparameter("Mb", "", 0.0, (-20, -19))], {"Mb": priors["Mb"]}).all
+    normal = prior.distribution
+    if not (normal and normal.dist.name == "norm" and abs(normal.mean() - _USUAL_MAGNITUDE) < 3):
+        raise InputError(
+            "the prior of Mb must be normal, as {dist: norm, loc: -19.25, scale: 0.03}"
+        )
+    found = [data for data in datasets if data.kind == "sn" and Supernovae(data).is_apparent]
+    if len(found) != 1:
+        raise InputError(
+            "a prior on Mb needs one sample of apparent magnitudes, such as pantheonplus; "
+            "distance moduli, such as union3 and des_dovekie, have no Mb"
+        )
+    own = {"Mb": {"dist": "norm", "loc": float(normal.mean()), "scale": float(normal.std())}}
+    return tuple(replace(d, priors=own) if d in found and d.priors != own else d for d in datasets)

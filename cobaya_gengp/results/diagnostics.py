@@ -10,6 +10,7 @@ from cobaya_gengp.gp.sites import SamePoints
 from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
 from cobaya_gengp.inference.priors import Hyperparameter, Priors
 from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.results.magnitude import with_magnitude
 from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.results.remarks import check_priors
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, SOUND_HORIZON
@@ -23,7 +24,7 @@ _LOOSEST_CALIBRATION = 0.15  # the 68% width of H0, over H0
 def annotate(result: Reconstruction) -> Reconstruction:
     """Adds the notes and diagnostics that do not depend on how the samples were made."""
     require_precision(result.ensemble)
-    return check_priors(_check_amplitude(_check_scale(result)))
+    return check_priors(_check_amplitude(with_magnitude(_check_scale(result))))
 
 
 def require_precision(ensemble: Ensemble) -> None:
