@@ -28,6 +28,7 @@ _HOMES = {
     "load_chain": "loading.reconstruct",
     "compare": "studies.comparison",
     "calibrate": "studies.calibration",
+    "mock": "studies.mocks",
 }
 __all__ = list(_HOMES)
 

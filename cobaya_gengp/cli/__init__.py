@@ -18,7 +18,7 @@ from cobaya_gengp.cli.options import with_flags
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.report.formats import json_text
 
-COMMANDS = ("report", "fit", "compare", "calibrate")
+COMMANDS = ("report", "fit", "compare", "mock", "calibrate")
 
 
 class _Parser(argparse.ArgumentParser):

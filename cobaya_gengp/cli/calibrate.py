@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 from cobaya_gengp.cli import options
+from cobaya_gengp.cli.mock import add_truth, true_parameters
 from cobaya_gengp.cli.outcome import Outcome
-from cobaya_gengp.errors import InputError
 from cobaya_gengp.report.folder import OutputFolder
 from cobaya_gengp.report.formats import json_text
 
@@ -21,18 +21,7 @@ def add_parser(subparsers: Any) -> None:
     )
     options.add_data(parser)
     options.add_model(parser)
-    mocks = parser.add_argument_group("mocks")
-    mocks.add_argument(
-        "--truth", default="lcdm", help="lcdm (default), wcdm, cpl, pade, or prior: the GP's own"
-    )
-    mocks.add_argument(
-        "--true",
-        type=_parameter,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="a parameter of the true cosmology; repeatable; default H0=70, omegam=0.3, w=-1",
-    )
+    mocks = add_truth(parser, ", or prior: the GP's own")
     mocks.add_argument(
         "--mocks", type=options.whole_number(1), default=2000, metavar="N", help="default 2000"
     )
@@ -44,8 +33,6 @@ def run(args: argparse.Namespace) -> Outcome:
     from cobaya_gengp.report import calibration as output
     from cobaya_gengp.studies.calibration import calibrate
 
-    if len(dict(args.true)) < len(args.true):
-        raise InputError("--true sets a parameter twice; keep one")
     folder = OutputFolder(args.out, "calibrate", _FILES) if args.out else None
     found = calibrate(
         options.data_spec(args),
@@ -53,7 +40,7 @@ def run(args: argparse.Namespace) -> Outcome:
         args.mean,
         options.priors(args),
         truth=args.truth,
-        parameters=dict(args.true),
+        parameters=true_parameters(args),
         mocks=args.mocks,
         seed=args.seed,
     )
@@ -62,10 +49,3 @@ def run(args: argparse.Namespace) -> Outcome:
         texts = {"calibrate.txt": outcome.text + "\n", "calibrate.json": json_text(outcome.summary)}
         folder.write({**texts, **output.files(found)})
     return outcome
-
-
-def _parameter(text: str) -> tuple[str, float]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} must look like H0=73")
-    return name.strip(), options.number(value)

@@ -1,23 +1,112 @@
 """Mock data with the redshifts and the covariance of real data, and the truth behind them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.curves.base import Path
+from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.gp.linalg import cholesky
 from cobaya_gengp.gp.sites import PointPairs
+from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import HOPELESS_ROUNDING, Model, each
 from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.specification import Specification
 
 PRIOR = "prior"
-_FIDUCIAL = {"H0": 70.0, "omegam": 0.3, "omk": 0.0, "w": -1.0}  # any other parameter is 0
+# Any other parameter is 0.
+_FIDUCIAL = {"H0": 70.0, "omegam": 0.3, "w": -1.0, "rdrag": 147.0, "ombh2": 0.02223, "Mb": -19.3}
+_ERROR_SCALES = (1e-6, 1e6)
 _MOST_ATTEMPTS = 100
+
+
+def mock(
+    data: Any = "cc32",
+    truth: str = "lcdm",
+    parameters: Mapping[str, float] | None = None,
+    *,
+    noise: bool = True,
+    scale_errors: float = 1.0,
+    seed: int = 0,
+) -> tuple[Dataset, ...]:
+    """One mock of each set in `data`, with its redshifts and covariance, for `fit` and the others.
+
+    `truth` is lcdm, wcdm, cpl or pade. Its `parameters` default to H0 = 70, omegam = 0.3, w = -1;
+    and, where the data need them, rdrag = 147, ombh2 = 0.02223 and Mb = -19.3.
+    """
+    return Truth(load_data(data), truth, parameters).mock(noise, scale_errors, seed)
+
+
+class Truth:
+    """An expansion model with the `values` of all the parameters that some data depend on."""
+
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        name: str,
+        given: Mapping[str, float] | None,
+        radiation: bool = False,
+    ) -> None:
+        if not isinstance(name, str) or name not in MODELS:
+            raise unknown("truth", name, MODELS)
+        if not isinstance(given, Mapping | None):
+            raise InputError(f"the true parameters must look like {{'H0': 73}}, not {given!r}")
+        datasets = [replace(data, priors={}) for data in datasets]  # Mb is ours to choose
+        self.model = model = build_model(Specification(datasets, curve=name, radiation=radiation))
+        self._is_apparent = [getattr(probe, "is_apparent", False) for probe in model.probes]
+        names = [*model.priors.by_hyperparameter, *["Mb"] * any(self._is_apparent)]
+        self.values = values = {key: _FIDUCIAL.get(key, 0.0) for key in names}
+        for key, value in (given or {}).items():
+            if key in model.curve.derived:
+                raise InputError(f"with the CMB or BBN, {key} follows from H0, omegam and ombh2")
+            if key not in values:
+                raise unknown(f"parameter of {name}", key, values)
+            if not isinstance(value, Real) or not np.isfinite(value):
+                raise InputError(f"the true {key} must be a finite number, not {value!r}")
+            if key in ("H0", "rdrag") and float(value) <= 0:
+                raise InputError(f"the true {key} must be positive, not {value!r}")
+            values[key] = float(value)
+        shown = ", ".join(f"{key} = {x:g}" for key, x in values.items() if key != "omk" or x)
+        self.label = f"{model.label} with {shown}"
+        if not model.curve.is_physical(values):
+            raise InputError(f"{self.label} does not expand at all the redshifts of these data")
+        if not np.isfinite(model.observables.residual(values, np.empty(0))).all():
+            raise InputError(f"{self.label} is too far from our universe to predict these data")
+
+    def histories(self, z: Array, order: int = 0) -> Histories:
+        nothing = Path(np.empty(0), np.empty(0))
+        return self.model.curve.view(z, False).histories(self.values, nothing, order)
+
+    def mock(self, noise: bool, scale_errors: float = 1.0, seed: Any = 0) -> tuple[Dataset, ...]:
+        """They are new measurements, so they belong to no family and come from no file."""
+        low, high = _ERROR_SCALES
+        if not isinstance(scale_errors, Real) or not low <= float(scale_errors) <= high:
+            raise InputError(f"errors can be scaled by {low:g} to {high:g}, not {scale_errors!r}")
+        rng, made = np.random.default_rng(seed), []
+        exact = mock_data(self.model, self.values, np.empty(0), None)
+        for data, is_apparent in zip(exact, self._is_apparent, strict=True):
+            values = data.values + (self.values["Mb"] - _FIDUCIAL["Mb"] if is_apparent else 0.0)
+            if noise:
+                values += scale_errors * (data.factor @ rng.standard_normal(len(data)))
+            made.append(
+                replace(
+                    data.with_values(values),
+                    name=f"mock_{data.name}",
+                    label=f"{data.label} (mock)",
+                    family=None,
+                    files=(),
+                    cov=data.cov if scale_errors == 1 else data.cov * scale_errors**2,
+                )
+            )
+        return tuple(made)
 
 
 @dataclass
@@ -49,29 +138,12 @@ def make_mocks(
     elif not model.is_cosmological:
         raise InputError("plain (x, y) data have no true cosmology; use the truth 'prior'")
     else:
-        values, label = true_values(truth, parameters, float(everywhere.max()))
-        curves = np.tile(MODELS[truth].hubble(values, everywhere), (count, 1))
+        true = Truth(model.datasets, truth, parameters)
+        curves = np.tile(MODELS[truth].hubble(true.values, everywhere), (count, 1))
+        label = true.label
     root = cholesky(block_diag(*(data.cov for data in model.datasets)))
     noise = rng.standard_normal((count, rows)) @ root.T
     return Mocks(curves[:, :rows] + noise, curves[:, rows:], label)
-
-
-def true_values(
-    name: str, given: Mapping[str, float], z_max: float
-) -> tuple[dict[str, float], str]:
-    """The parameters of an expansion model, by default the fiducial ones; and their description."""
-    expansion = MODELS[name]
-    values = {key: _FIDUCIAL.get(key, 0.0) for key in (*expansion.parameters, "omk")}
-    for key, value in given.items():
-        if key not in values:
-            raise unknown(f"parameter of {name}", key, values)
-        if not isinstance(value, int | float) or not np.isfinite(value):
-            raise InputError(f"the true {key} must be a finite number, not {value!r}")
-        values[key] = float(value)
-    shown = ", ".join(f"{key} = {x:g}" for key, x in values.items() if key != "omk" or x)
-    if values["H0"] <= 0 or not expansion.is_physical(values, z_max):
-        raise InputError(f"{name} with {shown} does not expand all the way to z = {z_max:g}")
-    return values, f"{expansion.label} with {shown}"
 
 
 def mock_data(

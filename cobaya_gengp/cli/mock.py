@@ -1,0 +1,98 @@
+"""gengp mock: tables with the redshifts and covariance of some data, from a known truth."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import Any
+
+from cobaya_gengp.cli import options
+from cobaya_gengp.cli.outcome import Outcome
+from cobaya_gengp.errors import InputError
+from cobaya_gengp.report.folder import OutputFolder
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "mock",
+        help="mock tables from a known cosmology",
+        description="Write tables that have the redshifts and covariance of DATA and the values of "
+        "a known cosmology, and print the command that fits them.",
+    )
+    options.add_data(parser)
+    group = add_truth(parser)
+    group.add_argument(
+        "--noise",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="whether the values scatter about the truth (default: they do)",
+    )
+    group.add_argument(
+        "--scale-errors",
+        type=options.number,
+        default=1.0,
+        metavar="FACTOR",
+        help="multiplies every error, and the noise, for a forecast",
+    )
+    options.add_output(parser, "mocks")
+    parser.set_defaults(run=run, out=Path("mocks"))
+
+
+def add_truth(parser: argparse.ArgumentParser, others: str = "") -> Any:
+    """Gives their group. Read --true with `true_parameters`."""
+    group = parser.add_argument_group("mocks")
+    group.add_argument("--truth", default="lcdm", help=f"lcdm (default), wcdm, cpl, pade{others}")
+    group.add_argument(
+        "--true",
+        type=_parameter,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a parameter of the true cosmology; repeatable; default H0=70, omegam=0.3, w=-1, "
+        "rdrag=147, ombh2=0.02223, Mb=-19.3",
+    )
+    return group
+
+
+def true_parameters(args: argparse.Namespace) -> dict[str, float]:
+    if len(dict(args.true)) < len(args.true):
+        raise InputError("--true sets a parameter twice; keep one")
+    return dict(args.true)
+
+
+def run(args: argparse.Namespace) -> Outcome:
+    from cobaya_gengp.datasets import load_data
+    from cobaya_gengp.report.mock_tables import tables
+    from cobaya_gengp.studies.mocks import Truth
+
+    truth = Truth(load_data(options.data_spec(args)), args.truth, true_parameters(args))
+    about = f"{truth.label}; " + (f"seed {args.seed}" if args.noise else "no noise")
+    about += f"; errors times {args.scale_errors:g}" * (args.scale_errors != 1)
+    files, pairs = tables(truth.mock(args.noise, args.scale_errors, args.seed), about)
+    sources = {file for data in truth.model.datasets for file in data.files}
+    if any(file.parent == args.out.resolve() for file in sources):
+        raise InputError(f"new mocks could replace the data in {args.out}; give another --out")
+    OutputFolder(args.out, "mock", files).write(files)
+
+    folder = args.out.absolute() if str(args.out).startswith("-") else args.out
+    data = [{"path": str(folder / table), "cov": cov and str(folder / cov)} for table, cov in pairs]
+    words = ["gengp", "fit", *(str(entry["path"]) for entry in data)]
+    if any(cov for _, cov in pairs):
+        words += [word for entry in data for word in ("--cov", entry["cov"] or "none")]
+    command = shlex.join(words + ["--curve", "w"] * truth.model.curve.is_early)
+    summary = {
+        "truth": truth.label,
+        "parameters": truth.values,
+        "noise": args.noise,
+        "scale_errors": args.scale_errors,
+        "seed": args.seed,
+        "data": data,
+        "command": command,
+    }
+    return Outcome(f"Wrote mocks of {about}. To fit them:\n\n{command}", summary)
+
+
+def _parameter(text: str) -> tuple[str, float]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} must look like H0=73")
+    return name.strip(), options.number(value)

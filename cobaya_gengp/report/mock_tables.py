@@ -1,0 +1,44 @@
+"""Mocks as tables that the reader takes, with every digit."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.datasets.reader.names import VALUE_ROLES
+
+_MOST_TEXT_ROWS = 200  # of a matrix; a larger one is a NumPy file
+
+
+def tables(
+    mocks: Sequence[Dataset], about: str
+) -> tuple[dict[str, bytes | str], list[tuple[str, str | None]]]:
+    """The files by name; and for each mock, the names of its table and of any matrix."""
+    files: dict[str, bytes | str] = {}
+    pairs = []
+    for data in mocks:
+        stem, matrix = re.sub(r"\.[a-zA-Z]+$|[^\w.-]", "", data.name), None
+        while f"{stem}.csv".lower() in map(str.lower, files):
+            stem += "_2"
+        files[f"{stem}.csv"] = f"# gengp mock: {about}\n{_table(data)}"
+        if np.count_nonzero(data.cov) > len(data):
+            is_small, content = len(data) <= _MOST_TEXT_ROWS, io.BytesIO()
+            (np.savetxt if is_small else np.save)(content, data.cov)
+            files[matrix := f"{stem}_cov.{'txt' if is_small else 'npy'}"] = content.getvalue()
+        pairs.append((f"{stem}.csv", matrix))
+    return files, pairs
+
+
+def _table(data: Dataset) -> str:
+    columns: dict[str, Any] = {"z": data.z.tolist()}
+    if (data.z_helio != data.z).any():
+        columns["z_helio"] = data.z_helio.tolist()
+    name, *others = set(data.quantities)
+    if others or name not in VALUE_ROLES:
+        name, columns["quantity"] = "value", data.quantities
+    columns |= {name: data.values.tolist(), "error": data.errors.tolist()}
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)

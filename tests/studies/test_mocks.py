@@ -1,0 +1,106 @@
+import json
+import shlex
+
+import numpy as np
+import pytest
+from astropy.cosmology import Flatw0waCDM
+
+import cobaya_gengp as gengp
+from cobaya_gengp.cli import main
+from cobaya_gengp.errors import InputError
+
+CPL = {"H0": 66, "omegam": 0.327, "w": -0.667, "wa": -1.09}
+ASTROPY = Flatw0waCDM(66, 0.327, w0=-0.667, wa=-1.09)
+JOINT = ["cc32", "desi_dr2", "union3"]
+
+
+def test_without_noise_the_values_are_astropys():
+    hubble, bao, supernovae = gengp.mock(JOINT, "cpl", CPL | {"rdrag": 150}, noise=False)
+    assert hubble.values == pytest.approx(ASTROPY.H(hubble.z).value)
+    assert supernovae.values == pytest.approx(ASTROPY.distmod(supernovae.z).value, abs=1e-6)
+    across, along = ASTROPY.comoving_distance(bao.z).value, 299792.458 / ASTROPY.H(bao.z).value
+    lengths = {"DM": across, "DH": along, "DV": np.cbrt(bao.z * across**2 * along)}
+    expected = [lengths[name[:2]][i] / 150 for i, name in enumerate(bao.quantities)]
+    assert bao.values == pytest.approx(expected)
+
+
+def test_calibrators_and_magnitudes_share_the_true_Mb(packages_path):
+    (data,) = gengp.mock("pantheonplus_shoes", "cpl", CPL | {"Mb": -19.2}, noise=False)
+    moduli = ASTROPY.distmod(data.z).value + 5 * np.log10((1 + data.z_helio) / (1 + data.z))
+    in_flow = np.equal(data.quantities, "mu")
+    assert data.values == pytest.approx(moduli * in_flow - 19.2, abs=1e-4)
+
+
+def test_the_cmb_of_plancks_cosmology_is_plancks():
+    """Planck 2018, table 1, best fit: 100 theta_* = 1.04109 and omch2 = 0.12011."""
+    best = {"H0": 67.32, "omegam": 0.3158, "ombh2": 0.022383}
+    (data,) = gengp.mock("planck_early", parameters=best, noise=False)
+    assert data.quantities == ("ombch2", "ombh2", "thetastar")
+    assert data.values == pytest.approx([0.12011 + 0.022383, 0.022383, 1.04109], rel=2e-4)
+
+
+def test_the_noise_has_the_scaled_covariance():
+    (real,), (exact,) = gengp.load_data("desi_dr2"), gengp.mock("desi_dr2", noise=False)
+    made = [gengp.mock(real, scale_errors=0.5, seed=seed)[0] for seed in range(300)]
+    white = np.linalg.solve(real.factor / 2, np.transpose([x.values - exact.values for x in made]))
+    assert white @ white.T / 300 == pytest.approx(np.eye(13), abs=0.25)
+    assert made[0].cov == pytest.approx(real.cov / 4)
+    assert gengp.mock(real, scale_errors=0.5, seed=7)[0].checksum == made[7].checksum
+
+
+def test_mocks_are_new_measurements():
+    """A forecast goes with today's data, and with another; one mock still counts only once."""
+    first, second = (gengp.mock("desi_dr2", seed=seed)[0] for seed in (0, 1))
+    assert len(gengp.load_data(["desi_dr2", first, second])) == 3
+    with pytest.raises(InputError, match="twice"):
+        gengp.load_data([first, first])
+
+
+def written(capsys, folder, *words):
+    assert main(["mock", *words, "--out", str(folder), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("data", [JOINT, ["cc32_diag", "desi_dr2_lya_fs"], ["pantheonplus"]])
+def test_the_files_hold_the_mocks(data, tmp_path, capsys, request):
+    if "pantheonplus" in data[0]:
+        request.getfixturevalue("packages_path")
+    found = written(capsys, tmp_path, *data, "--seed", "3", "--scale-errors", "0.5")
+    expected = gengp.mock(data, seed=3, scale_errors=0.5)
+    assert [x.checksum for x in gengp.load_data(found["data"])] == [x.checksum for x in expected]
+
+
+def test_the_printed_command_finds_the_truth(tmp_path, capsys):
+    options = ["--true", "H0=64", "--no-noise"]
+    found = written(capsys, tmp_path / "a folder", "cc32_diag", "desi_dr2", *options)
+    assert main([*shlex.split(found["command"])[1:], "--theory", "lcdm", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert summary["H0"]["median"] == pytest.approx(64, abs=0.2) and summary["chi2"] < 0.01
+
+
+def test_tables_are_never_overwritten(repo, tmp_path, capsys):
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/hubble_example.csv").write_text("z,H,error\n0.11,70,5\n0.55,90,5\n")
+    tables = [str(folder / "hubble_example.csv") for folder in (repo / "data", tmp_path / "b")]
+    found = written(capsys, tmp_path, *tables)
+    assert len(gengp.load_data(found["data"])[1]) == 2
+    assert main(["mock", found["data"][0]["path"], "--out", str(tmp_path)]) == 1
+    assert len(gengp.load_data(found["data"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"truth": "prior"}, "unknown truth"),
+        ({"parameters": [70]}, "must look like"),
+        ({"parameters": {"rdrag": 147}}, "unknown parameter"),
+        ({"scale_errors": 0}, "can be scaled"),
+        ({"data": "desi_dr2", "parameters": {"rdrag": -147}}, "must be positive"),
+        ({"data": ["desi_dr2", "bbn"], "parameters": {"rdrag": 147}}, "follows from"),
+        ({"data": "planck_early", "parameters": {"ombh2": 0.09}}, "too far"),
+        ({"data": gengp.Dataset.from_arrays([1, 2], [3, 4], 1, kind="xy")}, "plain"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        gengp.mock(**options)
