@@ -184,3 +184,12 @@ def test_a_chain_that_is_partly_without_weight_has_not_converged():
     table.loc[:400, "weight"] = 0
     np.savetxt("chains/run.1.txt", table, header=" ".join(table))
     assert not gengp.load_chain("chains/run").diagnostics["converged"]
+
+
+def test_a_post_whose_wrong_weights_lost_rows_is_refused():
+    prefix = reweight("chains/run")
+    table = read_chain_file(f"{prefix}.1.txt")
+    table.loc[5:, "weight"] *= 1e-300  # as after a first row far from the peak
+    np.savetxt(f"{prefix}.1.txt", table, header=" ".join(table))
+    with pytest.raises(gengp.InputError, match="it lost rows"):
+        gengp.load_chain(prefix)
