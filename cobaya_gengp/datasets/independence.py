@@ -19,6 +19,8 @@ _REDSHIFT_DRIFT = {"desi": 0.01}
 _SUPERNOVAE = {"union3", "union3.1", "pantheonplus", "des"}
 # The family of SH0ES's measurements of H0 and Mb, as one row at z = 0.
 CEPHEIDS = "SH0ES"
+# That of Cobaya's Planck likelihoods: they go together, but each is in the compressed CMB.
+PLANCK_SPECTRA = "Planck's spectra"
 
 
 def check_independent(datasets: Iterable[Dataset]) -> None:
@@ -29,6 +31,8 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
     among_supernovae = sum(data.kind == "sn" for data in datasets) > 1
     traced = [(data, _origins(data, among_supernovae)) for data in datasets]
     for (a, a_origins), (b, b_origins) in combinations(traced, 2):
+        if a.family == b.family == PLANCK_SPECTRA:
+            continue
         ours, theirs = _SUPERNOVAE & a_origins.keys(), _SUPERNOVAE & b_origins.keys()
         if ours and theirs and ours != theirs:
             raise _twice(a, b, "share supernovae", a.z[:0])
@@ -58,7 +62,8 @@ def _origins(data: Dataset, among_supernovae: bool) -> dict[str, Array]:
     """By family, the published redshifts in `data`: a user's copy of DR1 also overlaps DR2."""
     if data.family:
         has_cepheids = CALIBRATOR in data.quantities
-        return {data.family: data.z} | ({CEPHEIDS: np.zeros(1)} if has_cepheids else {})
+        family = "planck" if data.family == PLANCK_SPECTRA else data.family
+        return {family: data.z} | ({CEPHEIDS: np.zeros(1)} if has_cepheids else {})
     found: dict[str, list[float]] = {}
     for name, load in BUILTIN.items():
         if name in SAMPLES and not (among_supernovae and data.kind == "sn"):

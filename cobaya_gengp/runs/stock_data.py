@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cobaya_gengp.datasets import BUILTIN, Dataset
-from cobaya_gengp.datasets.independence import CEPHEIDS
+from cobaya_gengp.datasets.independence import CEPHEIDS, PLANCK_SPECTRA
 from cobaya_gengp.datasets.installed import NotInstalledError
 from cobaya_gengp.runs.entries import COBAYA_OPTIONS, component_class, full_options, is_ours
 
@@ -57,6 +57,8 @@ def overlapping_data(name: str, options: Any) -> tuple[Dataset, ...]:
     for stock in map(_stock_name, getattr(cls, "__mro__", ())):
         if stock.startswith("sn."):  # All the compilations share supernovae.
             return (BUILTIN["union3"](),)
+        if stock.startswith(("planck_", "base_classes.planck_")):
+            return (replace(BUILTIN["planck_early"](), family=PLANCK_SPECTRA),)
         if stock.startswith("bao.desi"):
             desi = BUILTIN["desi_dr1" if "2024" in stock else "desi_dr2"]()
             for endings, z in _DESI_TRACERS.items():

@@ -18,6 +18,7 @@ ONE_POINT = Dataset.from_arrays([0.33, 1.3], [80, 168], [5, 17])
         *combinations(["desi_dr1", "desi_dr2", "desi_dr2_hubble"], 2),
         ("union3", "union3"),
         ("desi_dr2_lya_fs", "desi_dr2"),
+        ("planck_early", "planck_early_desi"),
         ({"name": "desi_dr2_lya_fs", "quantities": "F_AP"}, "desi_dr1"),
         # A node holds supernovae from far beside it.
         ({"name": "union3", "z_max": 0.3}, {"name": "union3.1", "z_min": 0.5}),
@@ -44,6 +45,7 @@ def test_shared_measurements_are_refused(pair):
     [
         ["cc32", "desi_dr2", "union3"],
         ["cc32", "desi_dr2_hubble"],
+        ["planck_early", "bbn", "desi_dr2_lya_fs", "union3.1"],
         [{"name": "cc32", "z_max": 1}, {"name": "cc32_diag", "z_min": 1}],
         ["cc32", Dataset.from_arrays([0.4, 1.26], [86, 135], [8, 65])],
     ],

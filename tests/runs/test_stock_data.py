@@ -6,6 +6,7 @@ from cobaya.component import get_component_class
 from cobaya_gengp import CC
 from cobaya_gengp.datasets import check_independent
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.runs.checks import check_run
 from cobaya_gengp.runs.stock_data import counted_data, overlapping_data, stock_data
 
 
@@ -53,6 +54,17 @@ def test_shoes_holds_the_measurements_of_riess(riess, packages_path):
             check(shoes, (riess, None))
         check(shoes, ("H0.freedman2020", None))
     check(("cobaya_gengp.GP", {"data": "pantheonplus"}), (riess, None))
+
+
+def test_the_compressed_cmb_holds_plancks_likelihoods():
+    planck = ["planck_2018_highl_plik.TTTEEE_lite_native", "planck_2018_lowl.TT"]
+    planck += ["planck_2018_lensing.native", "planck_NPIPE_highl_CamSpec.TT"]
+    check_run({"likelihood": dict.fromkeys(planck[:3]) | {"cobaya_gengp.CMB": {"data": "bbn"}}})
+    for name in planck:
+        with pytest.raises(InputError, match=f"{name} .*twice"):
+            check_run(
+                {"likelihood": {name: None, "cobaya_gengp.CMB": {"data": "planck_early_desi"}}}
+            )
 
 
 def test_stored_options_are_still_recognised(packages_path):
