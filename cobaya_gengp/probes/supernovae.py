@@ -71,7 +71,10 @@ class Supernovae(Probe):
 
     def nodes(self, grid: Array) -> Array:
         own = np.unique(self.data.z[self._in_flow])
-        return own if len(own) <= len(grid) else grid
+        if len(own) <= len(grid):
+            return own
+        first, last = np.clip(np.searchsorted(grid, own[[0, -1]]), 2, len(grid) - 2)
+        return grid[first - 2 : last + 2]  # those that the interpolation reaches
 
     def needs_hubble(self, z: Array) -> Array:
         return np.zeros(len(z), dtype=bool)
