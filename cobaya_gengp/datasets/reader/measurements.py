@@ -48,16 +48,17 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
     scale = np.full(len(table.rows), table.convert(numbers, roles, kind))
     for role in ("z", "z_helio", "value"):
         checks.check_column(numbers.get(role, numbers["z"]), role, kind, place)
-    z, values, labels, kept = numbers["z"], numbers["value"], None, np.arange(len(scale))
+    z, values, kept = numbers["z"], numbers["value"], np.arange(len(scale))
+    labels = table.column(roles["quantity"]) if "quantity" in roles and kind != "xy" else []
     if kind == "bao":
-        written = table.column(roles["quantity"])
-        quantities, scale, kept = bao.labelled(written, z, values, wanted, bool(cov), place)
+        quantities, scale, kept = bao.labelled(labels, z, values, wanted, bool(cov), place)
         labels = quantities[kept].tolist()
     values = values * scale
     if stated_kind is None:
         evidence.check_is_hubble(table, roles, z, values)
     if kind != "xy":
-        evidence.check_values(z, values, kind, "H" in named or "kind" in options, place)
+        shown = np.where(np.equal(labels or "", checks.CALIBRATOR), -values, values)
+        evidence.check_values(z, shown, kind, "H" in named or "kind" in options, place)
 
     asymmetric = options.get("asymmetric", "mean" if "error_plus" in named else None)
     errors = total_errors(numbers, asymmetric, table.name, place)
@@ -77,7 +78,7 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
     if len(kept) < len(z):
         z, values, covariance = z[kept], values[kept], covariance.take(kept)
     helio = numbers.get("z_helio")
-    data = Dataset.from_arrays(z, values, None, covariance, kind, table.name, labels, helio)
+    data = Dataset.from_arrays(z, values, None, covariance, kind, table.name, labels or None, helio)
     if kind == "xy" and table.header:
         x, y = (table.header[roles[role]] for role in ("z", "value"))
         data = replace(data, axis_labels=(x or "x", y or "y"))
@@ -98,7 +99,10 @@ def _stated_kind(table: Table, roles: dict[str, int], kind: Any) -> str | None:
     """The kind that is declared or implied, if any. The role of the values becomes `value`."""
     value_role = next(role for role in names.VALUE_ROLES if role in roles)
     roles["value"] = roles.pop(value_role)
-    implied = "bao" if "quantity" in roles else _KIND_OF_ROLE.get(value_role)
+    implied = _KIND_OF_ROLE.get(value_role)
+    if "quantity" in roles:
+        labels = set(table.column(roles["quantity"]))
+        implied = next((k for k, own in checks.ROW_LABELS.items() if labels <= {*own}), "bao")
     checks.check_kind("hubble" if kind is None else kind)
     if kind == "bao" != implied:
         raise cannot_tell(table, "a BAO table needs a quantity column, or a quantity in its header")

@@ -206,6 +206,18 @@ def test_units_that_need_more_knowledge_are_refused(tmp_path, unit):
         load_data(tmp_path / "table.ecsv")
 
 
+@pytest.mark.parametrize(
+    ("rows", "kind", "values"),
+    [
+        ("0.002,calibrator,-19.2,0.1\n0.1,mu,19,0.1\n", "sn", [-19.2, 19]),
+        ("0,thetastar,1.041,0.001\n0,ombh2,0.022,0.001\n", "early", [0.022, 1.041]),
+    ],
+)
+def test_labels_of_any_kind(read, rows, kind, values):
+    data = read("z,quantity,value,error\n" + rows)
+    assert (data.kind, data.values.tolist(), len(set(data.quantities))) == (kind, values, 2)
+
+
 def test_an_image_is_no_table(tmp_path):
     fits.writeto(tmp_path / "mu.fits", np.eye(3))
     with pytest.raises(InputError, match="an image and no table.*union3"):
