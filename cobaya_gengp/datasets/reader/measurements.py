@@ -57,7 +57,8 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
     if stated_kind is None:
         evidence.check_is_hubble(table, roles, z, values)
     if kind != "xy":
-        shown = np.where(np.equal(labels or "", checks.CALIBRATOR), -values, values)
+        is_absolute = np.equal(labels if kind == "sn" and labels else "", checks.CALIBRATOR)
+        shown = np.where(is_absolute, -values, values)
         evidence.check_values(z, shown, kind, "H" in named or "kind" in options, place)
 
     asymmetric = options.get("asymmetric", "mean" if "error_plus" in named else None)
