@@ -10,6 +10,7 @@ _HOMES = {
     "GP": "components.gp",
     "GPBackground": "components.gp_background",
     "GPPrior": "components.gp_background",
+    "CAMB": "components.camb",
     "CC": "components.gaussian",
     "DESI": "components.gaussian",
     "CMB": "components.gaussian",

@@ -1,103 +1,71 @@
 """A GP curve as a Cobaya theory, for likelihoods that know nothing of it."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from cobaya.likelihood import Likelihood
 from cobaya.theory import HelperTheory, Provider, Theory
-from cobaya.typing import empty_dict
 
 from cobaya_gengp.components.background import Background
-from cobaya_gengp.components.base import Component, earlier_options, logged
-from cobaya_gengp.components.data import DataComponent
+from cobaya_gengp.components.base import Component
+from cobaya_gengp.components.guided import GuidedCurve
+from cobaya_gengp.cosmology import early
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.errors import InputError
-from cobaya_gengp.models.guided import GuidedModel, PointReader
-from cobaya_gengp.runs import frames
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.models.guided import GuidedModel, Reader
+from cobaya_gengp.models.guided_dark_energy import GuidedDarkEnergy
+from cobaya_gengp.models.guided_hubble import GuidedHubble
+from cobaya_gengp.probes import probe_of
 from cobaya_gengp.runs.data_cache import load_once
-from cobaya_gengp.runs.declarations import auxiliary, declarations
 from cobaya_gengp.runs.guides import guide_data, guide_like
-from cobaya_gengp.runs.protection import resumed_run
 from cobaya_gengp.specification import Specification
 
-
-def guided_model(options: Mapping[str, Any], guide: Sequence[Dataset]) -> GuidedModel:
-    return GuidedModel(Specification.from_options(guide, options), options["modes"])
+_MODELS: dict[str, type[GuidedModel]] = {"H": GuidedHubble, "w": GuidedDarkEnergy}
 
 
-class GPBackground(Background, DataComponent):
+class GPBackground(Background, GuidedCurve):
     """H(z) and distances of a Gaussian-process curve."""
 
-    _draws_curve = True
-    _why_z_max = "raise that option, though few data constrain the curve so far out"
+    _chosen_options = ("guide", "early_universe")
 
     @classmethod
-    def get_modified_defaults(
-        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
-    ) -> dict[str, Any]:
-        run = frames.current_input()
-        if input_options.get("data") is not None:
-            raise InputError("data enter through likelihoods; the option here is `guide`")
-        if input_options.get("guide") is None:
-            # The choice is stored with the chain, which cannot be read with any other guide.
-            earlier = earlier_options(cls, frames.post_parent() or resumed_run()) if run else {}
-            defaults = {**defaults, "guide": earlier["guide"] if earlier else guide_like(run)}
-            if "guide" in input_options:
-                cast(dict[str, Any], input_options).pop("guide")
-        return super().get_modified_defaults(defaults, input_options)
+    def model_for(cls, options: Mapping[str, Any], guide: Sequence[Dataset]) -> GuidedModel:
+        curve, is_early = options["curve"], options["early_universe"]
+        if not isinstance(curve, str) or curve not in _MODELS:
+            raise unknown("curve", curve, _MODELS)
+        if not isinstance(is_early, bool | None):
+            raise InputError(f"`early_universe` must be true or false, not {is_early!r}")
+        spec = Specification.from_options(guide, {**options, "radiation": bool(is_early)})
+        return _MODELS[curve](spec, options["modes"])
 
     @classmethod
-    def _datasets_for(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
-        datasets = guide_data(options.get("guide"), load_once)
-        return super()._datasets_for({**options, "data": datasets}) if datasets else ()
-
-    @classmethod
-    def _inherited(cls) -> dict[str, Any]:
-        earlier = earlier_options(cls, frames.post_parent())  # even if it is removed first
-        return earlier | {"data_checksums": None}
-
-    @classmethod
-    def _cited_data(cls, options: Mapping[str, Any]) -> tuple[Dataset, ...]:
-        return ()
-
-    @classmethod
-    def _get_desc(cls, info: Mapping[str, Any] | None = None) -> str:
-        return cls.__doc__ or ""
+    def _choose(cls, option: str, options: Mapping[str, Any], run: Mapping[str, Any]) -> Any:
+        if option == "guide":
+            return guide_like(run)
+        if options.get("curve") != "w":
+            return False
+        # The guide that the user gave has no say: it must not change the result.
+        has_data = any(probe_of(data).is_early for data in guide_data(guide_like(run), load_once))
+        named = {*(run.get("params") or ()), *(options.get("priors") or ())}
+        return has_data or early.BARYONS.name in named
 
     @classmethod
     def _defaults_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        model = guided_model(options, cls._datasets_for(options))
-        defaults = declarations(model.priors)
-        defaults["mean"] = model.mean.name
-        params = defaults["params"]
-        if "rdrag" not in (options["priors"] or {}):
-            params.pop("rdrag", None)  # A default prior would silently replace CAMB's value.
-        for index, name in enumerate(model.mode_names):
-            params[name] = auxiliary(f"u_{{{index}}}")
-        unit = {"min": 0, "max": 1}
-        params["curve_seed"] = {"prior": unit, "proposal": 0.2, "latex": r"\mathrm{seed}"}
-        params["H0"] = {"derived": True, "latex": "H_0"}
-        return defaults
+        model = cls.model_for(options, cls._datasets_for(options))
+        defaults = cls._declared(model)
+        params, derived = defaults["params"], dict(model.curve.derived)
+        if model.curve.is_direct:
+            derived["H0"] = "H_0"
+            if "rdrag" not in (options["priors"] or {}):
+                params.pop("rdrag", None)  # A default prior would silently replace CAMB's value.
+        params |= {name: {"derived": True, "latex": latex} for name, latex in derived.items()}
+        return defaults | {"mean": model.mean.name, "z_max": model.reach}
 
     def initialize(self) -> None:
         super().initialize()
-        self.model = guided_model(vars(self), self.datasets)
+        self._why_z_max = self.model.why_reach
         self._slow = _GuideStep(self)
-
-    def _needed_params(self) -> list[str]:
-        sampled = [name for name in self.model.priors.names if name != "rdrag"]
-        return [*sampled, *self.get_can_support_params()]
-
-    def initialize_with_params(self) -> None:
-        super().initialize_with_params()
-        earlier = earlier_options(type(self), frames.post_parent())
-        for name, value in sorted(earlier.items(), key=lambda item: item[0] == "data_checksums"):
-            if (getattr(self, name) or None) != (value or None):
-                with logged(self.get_name()):
-                    raise InputError(
-                        f"`post` cannot change `{name}`: the chain's curves follow from its "
-                        f"parameters only with {value!r}; start a new run"
-                    )
 
     def get_helper_theories(self) -> dict[str, Theory]:
         own = getattr(self, "params", None) or {}
@@ -105,7 +73,7 @@ class GPBackground(Background, DataComponent):
         return {self._slow.get_name(): self._slow}
 
     def get_can_support_params(self) -> list[str]:
-        return [*self.model.mode_names, "curve_seed"]
+        return self.model.auxiliary
 
     def get_can_provide(self) -> list[str]:
         return ["curve_log_prior"]
@@ -116,26 +84,22 @@ class GPBackground(Background, DataComponent):
 
     def initialize_with_provider(self, provider: Provider) -> None:
         super().initialize_with_provider(provider)
-        self._slow.reader = PointReader(self.model, self.hubble_z)
-        self._distances = self.model.cells.distance_matrix(self.distance_z)
+        self._slow.reader = self.model.reader(self.hubble_z, self.distance_z)
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **sampled: float) -> bool:
-        guide, readout = self.provider.get_result("curve_guide")
-        curve, ripples, state["curve_log_prior"] = self.model.draw(guide, sampled)
-        prior, cells = guide.fit.prior, self.model.cells
-        if want_derived:
-            state["derived"] = {**prior.values, "H0": curve[0]}
-        hubble = readout.offset + readout.from_sites @ curve + readout.from_ripples @ ripples
-        comoving = self.distance_z
-        if len(comoving):
-            comoving = cells.comoving(self._distances, curve[-cells.count :], prior.unresolved)
-        return self._store(state, hubble, comoving, curve[0], prior.values["omk"])
+        guide, prepared = self.provider.get_result("curve_guide")
+        drawn = self.model.draw(guide, sampled)
+        hubble, comoving, values = self._slow.reader.read(prepared, drawn)
+        state["curve_log_prior"], state["derived"] = drawn.log_ratio, values
+        if any(math.isnan(values[name]) for name in self.model.curve.derived):
+            return False  # outside the box of the early universe's formulas
+        return self._store(state, hubble, comoving, values["H0"], values["omk"])
 
 
 class _GuideStep(HelperTheory):
     """The part that depends on hyperparameters alone, so that MCMC can step the curve cheaply."""
 
-    reader: PointReader
+    reader: Reader
 
     def __init__(self, background: GPBackground) -> None:
         self._model = background.model
@@ -155,12 +119,12 @@ class _GuideStep(HelperTheory):
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **sampled: float) -> bool:
         guide = self._model.guide(self._model.priors.values(sampled))
         if guide:
-            state["curve_guide"] = guide, self.reader(guide)
+            state["curve_guide"] = guide, self.reader.prepare(guide)
         return bool(guide)
 
 
 class GPPrior(Component, Likelihood):
-    """The prior of the curve of GPBackground, relative to the distribution it was drawn from."""
+    """The prior of the curve of GPBackground or CAMB, over the density it was drawn from."""
 
     speed: float = 100_000
     _is_curve_prior = True

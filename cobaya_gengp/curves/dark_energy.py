@@ -33,6 +33,7 @@ class DarkEnergyCurve(Curve):
 
     def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
         super().__init__(spec, probes)
+        self.is_early |= spec.radiation  # for likelihoods that are not among the probes
         if spec.mean not in (None, "zero"):
             raise InputError(f"with curve: w the GP lies about w = -1; remove mean: {spec.mean}")
         if self.kernel.scatter_names:

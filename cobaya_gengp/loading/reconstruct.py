@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cobaya_gengp.components.camb import CAMB
 from cobaya_gengp.components.gp import GP
 from cobaya_gengp.components.gp_background import GPBackground
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.loading.chains import Parents, StoredRun, read_run
-from cobaya_gengp.loading.gp_runs import from_background, from_gp
+from cobaya_gengp.loading.gp_runs import from_gp
+from cobaya_gengp.loading.guided_runs import from_background, from_camb
 from cobaya_gengp.loading.parametric_runs import from_parametric
 from cobaya_gengp.loading.run_data import curve_components, run_data
 from cobaya_gengp.results.diagnostics import annotate, quantile_error
@@ -56,6 +58,8 @@ def _reconstruct(run: StoredRun, name: str, seed: int) -> Reconstruction:
     others = run_data(run)
     if issubclass(cls, GP):
         result = from_gp(run, name, options, others, seed)
+    elif issubclass(cls, CAMB):
+        result = from_camb(run, options, others, seed)
     elif issubclass(cls, GPBackground):
         result = from_background(run, options, others, seed)
     else:

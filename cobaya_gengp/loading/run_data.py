@@ -8,7 +8,8 @@ from cobaya.likelihoods.base_classes.H0 import H0 as StockH0
 from cobaya.tools import get_scipy_1d_pdf
 
 from cobaya_gengp.components.gp import GP
-from cobaya_gengp.components.gp_background import GPBackground, GPPrior
+from cobaya_gengp.components.gp_background import GPPrior
+from cobaya_gengp.components.guided import GuidedCurve
 from cobaya_gengp.components.parametric import Parametric
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
@@ -70,13 +71,13 @@ def curve_components(run: StoredRun) -> dict[str, tuple[Any, dict[str, Any]]]:
         name: (cls, options)
         for kind in ("likelihood", "theory")
         for name, options in (run.info.get(kind) or {}).items()
-        if issubclass(cls := class_of(name, options, kind), GP | GPBackground | Parametric)
+        if issubclass(cls := class_of(name, options, kind), GP | GuidedCurve | Parametric)
         and options.keys() != {"version"}  # all that 0.1.0 stored of an instance
     }
     if not found:
         raise InputError(
-            f"{run.prefix} has no H(z) to report: it needs cobaya_gengp's GP, GPBackground, LCDM, "
-            "WCDM, CPL or Pade"
+            f"{run.prefix} has no H(z) to report: it needs cobaya_gengp's GP, GPBackground, CAMB, "
+            "LCDM, WCDM, CPL or Pade"
         )
     return found
 

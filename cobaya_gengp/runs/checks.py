@@ -45,6 +45,8 @@ def check_run(info: Mapping[str, Any]) -> None:
         next(_repeated_data(entries, info.get("params") or {}), None),
         next(_name_clashes(entries), None),
         next(_unpaired_curves(entries), None),
+        next(_two_backgrounds(entries), None),
+        next(_angle_in_radians(entries, info.get("params") or {}), None),
         next(_free_scale(entries, info), None),
     ]
     if any(problems):
@@ -96,7 +98,10 @@ def _remedy(name: str, options: Any) -> str | None:
             "`rdrag: {prior: {min: 100, max: 200}}` or `rdrag: 147`, or use CAMB as the theory"
         )
     if name in ("ombh2", "omch2", "thetastar"):
-        return "set `radiation: true` on a parametric theory, or use CAMB as the theory"
+        return (
+            "set `radiation: true` on a parametric theory, or `curve: w` and `early_universe: "
+            "true` on GPBackground, or use CAMB as the theory"
+        )
     if name == "H0":
         return (
             "a GP has none under a `prefix`, or with supernovae alone; to calibrate those, add "
@@ -106,8 +111,9 @@ def _remedy(name: str, options: Any) -> str | None:
         return "add a theory, such as cobaya_gengp.LCDM, cobaya_gengp.GPBackground or camb"
     if options:
         return (
-            "the theories of cobaya_gengp give only H(z) and distances, "
-            "so use a likelihood without it, or add a theory that computes it, such as camb"
+            "the background theories of cobaya_gengp give only H(z) and distances, "
+            "so use a likelihood without it, or a theory that computes it: camb, or "
+            "cobaya_gengp.CAMB for a GP on w"
         )
     return None
 
@@ -142,16 +148,43 @@ def _unpaired_curves(entries: list[_Entry]) -> Iterator[str]:
             "and without it the guide data would be counted as if they had been measured"
         )
     if priors and not curves:
-        yield "cobaya_gengp.GPPrior only goes with the theory cobaya_gengp.GPBackground"
+        yield "cobaya_gengp.GPPrior only goes with cobaya_gengp.GPBackground or cobaya_gengp.CAMB"
     if priors > 1:
         yield "the curve's prior may be counted only once"
+
+
+def _two_backgrounds(entries: list[_Entry]) -> Iterator[str]:
+    for own, other in permutations(filter(_is_cosmology, entries), 2):
+        if _drawn_curve(own) == "w":
+            yield (
+                f"{own.name} and {other.name} would be two different universes; keep one. "
+                "cobaya_gengp.CAMB alone gives both the spectra and the background of a GP on w"
+            )
+
+
+def _angle_in_radians(entries: list[_Entry], params: Mapping[str, Any]) -> Iterator[str]:
+    """CAMB takes `thetastar` as theta_*, but gives it as 100 theta_*."""
+    is_input = {"prior", "value"} & expand_info_param(params.get("thetastar")).keys()
+    if is_input and any(issubclass(entry.cls, BoltzmannBase) for entry in entries):
+        for entry in (e for e in entries if e.kind == "likelihood" and e.prefix is None):
+            if any("thetastar" in probe_of(data).derived_needs for data in _named_data(entry)):
+                yield (
+                    f"{entry.name} needs the `thetastar` that CAMB derives, which is 100 times "
+                    "the one that it takes; sample cosmomc_theta or H0 instead"
+                )
+
+
+def _drawn_curve(entry: _Entry) -> str | None:
+    if not getattr(entry.cls, "_draws_curve", False):
+        return None
+    return full_options(entry.cls, entry.given).get("curve", "w")
 
 
 def _free_scale(entries: list[_Entry], info: Mapping[str, Any]) -> Iterator[str]:
     likelihoods = [entry for entry in entries if entry.kind == "likelihood"]
     data = [entry for entry in likelihoods if not getattr(entry.cls, "_is_curve_prior", False)]
     has_functions = len(likelihoods) < len(info.get("likelihood") or ())
-    is_drawn = any(getattr(entry.cls, "_draws_curve", False) for entry in entries)
+    is_drawn = "H" in map(_drawn_curve, entries)  # with w, the prior of H0 holds the scale
     if is_drawn and data and not has_functions and all(map(_is_scale_free, data)):
         yield (
             "supernovae alone leave the scale of H free, so the chain would never converge; "

@@ -4,6 +4,7 @@ Cobaya's BAO likelihoods without a built-in twin are written into the option as 
 stored chain needs neither their files nor this approximation again.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -29,9 +30,14 @@ _QUANTITIES = {
     "rs_over_DV": ("DV_over_rs", 1, 0, -1),
 }
 
+_PLANCK_SPECTRA = re.compile(r"cobaya\.likelihoods\.planck_\w+_highl")
 
-def guide_like(run: Mapping[str, Any]) -> list[Any]:
-    """Our own data as they are, built-in data for Cobaya's that overlap them, and other BAO."""
+
+def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
+    """Our own data as they are, built-in data for Cobaya's that overlap them, and other BAO.
+
+    `with_spectra`, the compressed CMB stands for Planck's spectra.
+    """
     guide: list[Any] = []
     for name, given in (run.get("likelihood") or {}).items():
         cls = component_class(name, given)
@@ -41,6 +47,8 @@ def guide_like(run: Mapping[str, Any]) -> list[Any]:
             guide += own if isinstance(own, list | tuple) else [own]
         elif cls and issubclass(cls, PantheonPlusShoes):  # no other sample sets the scale
             guide.append("pantheonplus_shoes")
+        elif cls and _PLANCK_SPECTRA.match(cls.__module__):
+            guide += ["planck_early"] * with_spectra
         elif overlapping := overlapping_data(name, given):
             for data in overlapping:
                 is_whole = len(data) == len(BUILTIN[data.name]())

@@ -10,7 +10,11 @@ from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.runs.entries import component_class, is_ours
 
 # By component: each option added since 0.1.0, with the value that runs without it really used.
-ADDED: dict[str, dict[str, Any]] = {"GP": {"curve": "H"}, "Parametric": {"radiation": False}}
+ADDED: dict[str, dict[str, Any]] = {
+    "GP": {"curve": "H"},
+    "GPBackground": {"curve": "H", "early_universe": False},
+    "Parametric": {"radiation": False},
+}
 
 
 def upgraded(cls: type, options: Mapping[str, Any]) -> dict[str, Any]:

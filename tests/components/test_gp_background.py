@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 from cobaya_gengp import load_data
 from cobaya_gengp.inference.mixture import effective_size
 from cobaya_gengp.models import build_model
-from cobaya_gengp.models.guided import GuidedModel, PointReader
+from cobaya_gengp.models.guided_hubble import GuidedHubble, PointReader
 from cobaya_gengp.probes import probe_of
 from cobaya_gengp.specification import Specification
 
@@ -70,9 +70,9 @@ def test_the_guide_does_not_change_the_posterior(values):
 @pytest.mark.parametrize(("values", "tolerance"), [(SMOOTH, 1e-5), (ROUGH, 0.02)])
 def test_between_its_sites_the_curve_keeps_the_kernel_s_variance(values, tolerance):
     (data,) = load_data("cc32")
-    model = GuidedModel(Specification([], z_max=2.5, mean="zero"), 8)
+    model = GuidedHubble(Specification([], z_max=2.5, mean="zero"), 8)
     guide = model.guide({**values, "omk": 0.0})
-    read = PointReader(model, data.z)(guide)
+    read = PointReader(model, data.z, data.z).prepare(guide)
     served = read.from_sites @ guide.fit.prior.covariance @ read.from_sites.T
     served += read.from_ripples @ read.from_ripples.T
     assert served.diagonal() == pytest.approx(values["sigma_f"] ** 2, rel=1e-8)
