@@ -166,8 +166,9 @@ def _angle_in_radians(entries: list[_Entry], params: Mapping[str, Any]) -> Itera
     """CAMB takes `thetastar` as theta_*, but gives it as 100 theta_*."""
     is_input = {"prior", "value"} & expand_info_param(params.get("thetastar")).keys()
     if is_input and any(issubclass(entry.cls, BoltzmannBase) for entry in entries):
-        for entry in (e for e in entries if e.kind == "likelihood" and e.prefix is None):
-            if any("thetastar" in probe_of(data).derived_needs for data in _named_data(entry)):
+        for entry in (e for e in entries if e.kind == "likelihood" and is_ours(e.cls)):
+            needs = [name for data in _named_data(entry) for name in probe_of(data).derived_needs]
+            if entry.prefix is None and "thetastar" in needs:
                 yield (
                     f"{entry.name} needs the `thetastar` that CAMB derives, which is 100 times "
                     "the one that it takes; sample cosmomc_theta or H0 instead"

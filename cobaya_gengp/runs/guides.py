@@ -30,7 +30,8 @@ _QUANTITIES = {
     "rs_over_DV": ("DV_over_rs", 1, 0, -1),
 }
 
-_PLANCK_SPECTRA = re.compile(r"cobaya\.likelihoods\.planck_\w+_highl")
+# Only Planck's high multipoles measure what the compressed CMB does.
+_PLANCK = re.compile(r"cobaya\.likelihoods\.planck_(\w+_highl)?")
 
 
 def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
@@ -47,8 +48,8 @@ def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
             guide += own if isinstance(own, list | tuple) else [own]
         elif cls and issubclass(cls, PantheonPlusShoes):  # no other sample sets the scale
             guide.append("pantheonplus_shoes")
-        elif cls and _PLANCK_SPECTRA.match(cls.__module__):
-            guide += ["planck_early"] * with_spectra
+        elif cls and (planck := _PLANCK.match(cls.__module__)):
+            guide += ["planck_early"] if with_spectra and planck[1] else []
         elif overlapping := overlapping_data(name, given):
             for data in overlapping:
                 is_whole = len(data) == len(BUILTIN[data.name]())

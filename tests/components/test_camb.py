@@ -143,6 +143,11 @@ def test_what_would_be_another_model_stops_at_start_up(params, more, message):
         model_of(EARLY | params, **{"likelihoods": {DESI: None}, **more})
 
 
+def test_spectra_take_the_angle_that_the_compressed_cmb_cannot(packages_path):
+    model = model_of(EARLY | {"thetastar": 0.0104}, {PLIK: None})
+    assert model.info()["theory"][CAMB]["guide"] == ["planck_early"]
+
+
 def test_it_needs_the_curve_s_prior():
     with pytest.raises(LoggedError, match="add `cobaya_gengp.GPPrior:`"):
         get_model({"theory": {CAMB: None}, "likelihood": {DESI: None}, "params": {"H0": 66}})

@@ -37,6 +37,13 @@ def test_curves_drawn_from_the_guide_suit_the_likelihoods(names, packages_path):
     assert effective_size(np.exp(logs - logs.max())) > 40
 
 
+def test_only_planck_s_high_multipoles_guide_and_only_a_theory_of_spectra():
+    low = dict.fromkeys(["planck_2018_lowl.TT", "planck_2018_lensing.native"])
+    whole = {"likelihood": {**low, "planck_2018_highl_plik.TTTEEE_lite_native": None}}
+    assert guide_like(whole, with_spectra=True) == ["planck_early"]
+    assert guide_like(whole) == guide_like({"likelihood": low}, with_spectra=True) == []
+
+
 def test_a_run_guided_by_numbers_is_reported(tmp_path, packages_path):
     likelihoods = dict.fromkeys([PRIOR, *SDSS, "cobaya_gengp.CC"])
     info = {"theory": {BACKGROUND: SMOOTH}, "likelihood": likelihoods, "params": {"rdrag": 147}}
