@@ -27,6 +27,7 @@ _HOMES = {
     "Reconstruction": "results.reconstruction",
     "fit": "fitting.direct",
     "load_chain": "loading.reconstruct",
+    "load_fit": "loading.saved_fit",
     "compare": "studies.comparison",
     "calibrate": "studies.calibration",
     "mock": "studies.mocks",

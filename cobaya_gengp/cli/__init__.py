@@ -27,7 +27,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="gengp", description="Gaussian-process reconstruction of H(z).")
+    parser = _Parser(
+        prog="gengp",
+        description="Gaussian-process reconstruction of H(z), and of dark energy's w(z).",
+    )
     parser.add_argument("--version", action="version", version=f"gengp {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", required=True)
     for name in COMMANDS:

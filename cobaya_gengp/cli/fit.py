@@ -13,7 +13,8 @@ def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "fit",
         help="a reconstruction straight from data, with no chain",
-        description="Fit a GP with its hyperparameters marginalised. --out adds the whole report.",
+        description="Fit a GP with its hyperparameters marginalised, or a parametric theory. "
+        "--out keeps the fit, and adds the whole report.",
     )
     options.add_data(parser)
     options.add_model(parser)
@@ -43,17 +44,20 @@ def run(args: argparse.Namespace) -> Outcome:
     if args.out is None:
         if args.omegam is not None or args.draws:
             raise InputError("--omegam and --draws add to the report's files: give --out DIR too")
-        from cobaya_gengp.report.summary import summarise
+        from cobaya_gengp.report.summary import summarise, tested
 
-        summary = summarise(_fit(args), args.seed)
-        hint = "Add --out DIR for bands, derived quantities and figures."
+        summary = summarise(tested(_fit(args), args.seed), args.seed)
+        hint = "Add --out DIR to keep the fit, with its bands, derived quantities and figures."
         return Outcome(f"{text.terminal_text(summary)}\n\n{hint}", summary)
 
-    from cobaya_gengp.report import single
+    from cobaya_gengp.report import saving, single
 
     chosen = single.Options(args.seed, args.omegam, args.draws, samples=True)
     folder = OutputFolder(args.out, "report", single.possible_names(chosen))
-    summary, files = single.render(_fit(args), chosen)
+    kept = saving.fit_folder(args.out)
+    result = saving.completed(_fit(args), args.seed)
+    summary, files = single.render(result, chosen)
+    kept.write(saving.fit_files(result))
     folder.write(files)
     wrote = f"Wrote {args.out / 'report.html'} and the files beside it."
     return Outcome(f"{text.terminal_text(summary)}\n\n{wrote}", summary)

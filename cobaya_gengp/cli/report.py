@@ -1,4 +1,4 @@
-"""`gengp report`: numbers, bands and figures from Cobaya runs."""
+"""`gengp report`: numbers, bands and figures from Cobaya runs and saved fits."""
 
 import argparse
 import re
@@ -15,10 +15,15 @@ from cobaya_gengp.report.folder import OutputFolder
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "report",
-        help="numbers, bands and figures from Cobaya runs",
-        description="Report on one Cobaya run, or overlay several.",
+        help="numbers, bands and figures from Cobaya runs and saved fits",
+        description="Report on one Cobaya run or saved fit, or overlay several.",
     )
-    parser.add_argument("prefixes", nargs="+", metavar="PREFIX", help="the `output` of a run")
+    parser.add_argument(
+        "prefixes",
+        nargs="+",
+        metavar="PREFIX",
+        help="the `output` of a run, or the folder of a saved fit",
+    )
     parser.add_argument(
         "--burn-in",
         type=options.number,
@@ -37,23 +42,21 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from cobaya_gengp.loading.chains import bare_prefix
-    from cobaya_gengp.loading.reconstruct import load_run
+    from cobaya_gengp.loading.saved_fit import saved_file
     from cobaya_gengp.report import overlay, single, text
-    from cobaya_gengp.report.summary import summarise
+    from cobaya_gengp.report.summary import summarise, tested
 
-    prefixes = list(dict.fromkeys(map(bare_prefix, args.prefixes)))
-    is_overlay = len(prefixes) > 1
-    if is_overlay and (args.omegam is not None or args.draws):
-        raise InputError("--omegam and --draws are for one run's report, not for an overlay")
-    chosen = single.Options(args.seed, args.omegam, args.draws)
+    prefixes = list(dict.fromkeys(map(_prefix, args.prefixes)))
+    is_overlay, are_saved = len(prefixes) > 1, all(map(saved_file, prefixes))
+    if is_overlay and args.draws:
+        raise InputError("--draws is for one run's report, not for an overlay")
+    if are_saved and (args.burn_in is not None or args.parent):
+        raise InputError("--burn-in and --parent are for chains; a saved fit stays as it is")
+    chosen = single.Options(args.seed, args.omegam, args.draws, samples=are_saved)
     names = single.possible_names(chosen)
     path = args.out or Path(prefixes[0] + ("_overlay" if is_overlay else "_report"))
     folder = OutputFolder(path, "report", overlay.NAMES if is_overlay else names)
-    runs = [
-        load_run(prefix, burn_in=args.burn_in, seed=args.seed, parent=args.parent)
-        for prefix in prefixes
-    ]
+    runs = [_load(prefix, args) for prefix in prefixes]
     results = [result for found in runs for result in found.values()]
     # GetDist must not be given the chain files of such a run.
     corrected = [result.diagnostics.get("weights_corrected", False) for result in results]
@@ -65,16 +68,39 @@ def run(args: argparse.Namespace) -> Outcome:
         summary, files = single.render(results[0], chosen)
         said = text.terminal_text(summary)
     elif is_overlay:
-        summaries = [summarise(result, args.seed, with_optimized=False) for result in results]
-        summary, files = overlay.render(results, summaries, args.seed)
+        summaries = [summarise(tested(own, args.seed), args.seed, False) for own in results]
+        summary, files = overlay.render(results, summaries, args.seed, args.omegam)
         said = overlay.terminal_text(summary)
     else:
         places = [f"{i}_{re.sub(r'[^A-Za-z0-9_]', '_', key)}" for i, key in enumerate(runs[0], 1)]
         folder.check([*overlay.NAMES, *(f"{place}/{name}" for place in places for name in names)])
         reports = [single.render(result, chosen) for result in results]
-        summary, files = overlay.render(results, [own for own, _ in reports], args.seed)
+        summary, files = overlay.render(
+            results, [own for own, _ in reports], args.seed, args.omegam
+        )
         for place, (_, own_files) in zip(places, reports, strict=True):
             files |= {f"{place}/{name}": content for name, content in own_files.items()}
         said = overlay.terminal_text(summary)
     folder.write(files)
     return Outcome(f"{said}\n\nWrote {path / 'report.html'} and the files beside it.", summary)
+
+
+def _prefix(given: str) -> str:
+    """One name for each run or fit, after which a folder beside it can be called."""
+    from cobaya_gengp.loading.saved_fit import saved_file, source_of
+
+    if file := saved_file(given):
+        return source_of(file)
+    from cobaya_gengp.loading.chains import bare_prefix
+
+    return bare_prefix(given)
+
+
+def _load(prefix: str, args: argparse.Namespace) -> dict[str, Any]:
+    from cobaya_gengp.loading.saved_fit import load_fit, saved_file
+
+    if saved_file(prefix):
+        return {prefix: load_fit(prefix)}
+    from cobaya_gengp.loading.reconstruct import load_run  # Cobaya loads slowly
+
+    return load_run(prefix, burn_in=args.burn_in, seed=args.seed, parent=args.parent)

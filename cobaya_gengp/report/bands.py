@@ -1,4 +1,4 @@
-"""Quantiles of the reconstructed curve on a grid, and the Planck curve to set them against."""
+"""Quantiles of the reconstructed curve on a grid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.expansion import MODELS, PLANCK
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
 from cobaya_gengp.inference.mixture import TWO_SIGMA, weighted_quantiles
 from cobaya_gengp.report.formats import csv_text
+from cobaya_gengp.report.references import PLANCK_LCDM
 from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, Scale
 
 # Where each level is in TWO_SIGMA, in the order of the tables' columns.
 LEVELS = {"median": 2, "lower_68": 1, "upper_68": 3, "lower_95": 0, "upper_95": 4}
-PLANCK_RDRAG = 147.09  # Mpc, from the same fit as PLANCK
 
 _MOST_STEPS = 100
 _DEFAULT_Z_MAX = 2.0  # for a run whose data we cannot read
@@ -77,13 +75,7 @@ def columns_csv(columns: dict[str, Array]) -> str:
 
 
 def planck(quantity: str, z: Array) -> Array:
-    """Any quantity that needs no distance, in Planck's flat LCDM."""
-    derivatives = [MODELS["lcdm"].hubble(PLANCK, z, order) for order in range(3)]
-    return QUANTITIES[quantity].evaluate(Histories(z, derivatives, PLANCK))
-
-
-def planck_curve(scale: Scale, z: Array) -> Array:
-    return planck(scale.quantity, z) * PLANCK_RDRAG**scale.rdrag_power
+    return PLANCK_LCDM.at(quantity, z)
 
 
 def _mean_function(result: Reconstruction, scale: Scale, z: Array) -> Array | None:

@@ -11,6 +11,7 @@ from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantiles
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
+from cobaya_gengp.report.crossing import crossing_numbers
 from cobaya_gengp.report.summary import interval
 from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
@@ -34,11 +35,11 @@ class Derived:
 
 
 def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Derived:
-    """`z` starts at 0. A parametric result uses its own omegam."""
+    """`z` starts at 0. A result that has its own omegam uses that."""
     found = Derived(z)
     drawn = dict(draw_derived(result, z, CURVES, omegam, seed, found.notes))
     drawn = {name: drawn[name] for name in NAMES if name in drawn}
-    found.levels = {name: _quantiles(curves, TWO_SIGMA) for name, curves in drawn.items()}
+    found.levels = {name: sample_quantiles(curves, TWO_SIGMA) for name, curves in drawn.items()}
     if "f_de" in drawn:
         defined = np.maximum(np.isfinite(drawn["f_de"]).sum(axis=0), 1)
         found.negative_density = (drawn["f_de"] < 0).sum(axis=0) / defined
@@ -60,9 +61,11 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
         "z_max": z[-1],
         "curves": CURVES,
     }
-    found.notes += _caveats(found.numbers)
+    if "w" in drawn and result.model.curve.has_matter:
+        found.numbers |= crossing_numbers(result, z, seed)
+    found.notes += _caveats(found.numbers, result.model.curve.smoother_by)
     if omegam is not None and result.model.curve.has_matter:
-        found.notes.append("w and f_de use the run's own omegam, not --omegam.")
+        found.notes.append("w and f_de use the fit's own omegam, not --omegam.")
     return found
 
 
@@ -71,22 +74,25 @@ def draw_derived(
 ) -> Iterator[tuple[str, Array]]:
     """Histories (n, z) of each quantity that the result has; `notes` gains those that it lacks.
 
-    One draw serves each derivative order, so that no quantity leaves out more nu than it must.
+    Derivative orders share a draw unless one of them would leave out more nu than it must.
     """
     has_matter = omegam is not None or result.model.curve.has_matter
     names = [name for name in NAMES if has_matter or not QUANTITIES[name].needs_omegam]
     matter = None if result.model.curve.has_matter else omegam
+    by_samples: dict[int, list[str]] = {}
     for order in range(3):
-        wanted = [name for name in names if QUANTITIES[name].order == order]
         try:
-            result.ensemble.differentiable(order)
+            kept = len(result.ensemble.differentiable(order))
         except (InputError, AccuracyError) as error:
             missing = [name for name in names if QUANTITIES[name].order >= order]
             notes.append(f"Skipped {', '.join(missing)}: {error}.")
-            return
-        drawn = result.joint_draws(wanted, z if order else z[1:], n, seed, omegam=matter)
+            break
+        by_samples.setdefault(kept, []).extend(n for n in names if QUANTITIES[n].order == order)
+    for wanted in by_samples.values():
+        has_slope = any(QUANTITIES[name].order for name in wanted)
+        drawn = result.joint_draws(wanted, z if has_slope else z[1:], n, seed, omegam=matter)
         for name, curves in drawn.items():
-            yield name, curves if order else np.insert(curves, 0, _AT_ZERO[name], axis=1)
+            yield name, curves if has_slope else np.insert(curves, 0, _AT_ZERO[name], axis=1)
 
 
 def derived_csv(derived: Derived) -> str:
@@ -98,10 +104,6 @@ def derived_csv(derived: Derived) -> str:
     return columns_csv(columns)
 
 
-def _quantiles(curves: Array, levels: Any) -> Array:
-    return sample_quantiles(curves, levels)
-
-
 def _share(flags: Array) -> float:
     """Of the curves that are flagged at any redshift."""
     return float(flags.any(axis=1).mean())
@@ -110,18 +112,19 @@ def _share(flags: Array) -> float:
 def _transition(z: Array, q: Array) -> dict[str, Any]:
     first, crossings = transition_redshifts(z, q)
     return {
-        "z": interval(_quantiles(first, ONE_SIGMA)),
+        "z": interval(sample_quantiles(first, ONE_SIGMA)),
         "share_without": float(np.isnan(first).mean()),
         "share_several_crossings": float((crossings > 1).mean()),
     }
 
 
-def _caveats(numbers: dict[str, Any]) -> Iterator[str]:
+def _caveats(numbers: dict[str, Any], smoother_by: int) -> Iterator[str]:
     for order in (1, 2):
         masses = {k: m for k, m in numbers["excluded_mass"].items() if QUANTITIES[k].order == order}
         if (mass := max(masses.values(), default=0)) > 0:
             names = ", ".join(["H'(0)"] * (order == 1 and bool(numbers["dH0"])) + list(masses))
-            yield f"{names}: given nu > {order}, which leaves out {mass:.1%} of the posterior."
+            nu = order - smoother_by
+            yield f"{names}: given nu > {nu}, which leaves out {mass:.1%} of the posterior."
     if (share := max(numbers["undefined_share"].values())) > 0:
         yield (
             f"On up to {share:.2%} of the curves H is not positive somewhere; there the derived "

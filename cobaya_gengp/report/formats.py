@@ -20,6 +20,7 @@ _LATEX = str.maketrans(
         "[": "{[}",  # after a row's \\ these two would be read as its options
         "*": "{*}",
         "Λ": r"$\Lambda$",
+        "α": r"$\alpha$",
         "ν": r"$\nu$",
         "×": r"$\times$",
     }

@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from importlib import resources
 
 from cobaya_gengp import __version__
+from cobaya_gengp.report import text
 from cobaya_gengp.report.formats import printable
+from cobaya_gengp.report.summary import summarise
 from cobaya_gengp.report.table import Table
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 
 def page(
@@ -44,8 +47,17 @@ def page(
     return "\n".join([*lines, "</body>", "</html>", ""])
 
 
-def _tag(name: str, text: str, attributes: str = "") -> str:
-    return f"<{name}{attributes}>{html.escape(printable(text))}</{name}>"
+def notebook_summary(result: Reconstruction) -> str:
+    """The numbers that need no further fit, and their notes."""
+    summary = summarise(result, 0, with_optimized=False)
+    warning = text.convergence_warning(summary)
+    body = [_tag("h3", warning)] if warning else []
+    body += [_tag("h4", text.title(summary)), *(_table(t.texts()) for t in text.sections(summary))]
+    return "\n".join([*body, *(_tag("p", note) for note in text.other_notes(summary))])
+
+
+def _tag(name: str, content: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{html.escape(printable(content))}</{name}>"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

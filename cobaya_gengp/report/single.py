@@ -3,23 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.inference.mixture import TWO_SIGMA
 from cobaya_gengp.report import exports, text
-from cobaya_gengp.report.bands import Bands, bands_csv, bands_of
+from cobaya_gengp.report.bands import Bands, bands_csv, bands_of, planck
 from cobaya_gengp.report.derived import NAMES, Derived, derive, derived_csv
 from cobaya_gengp.report.figures import parts, probes
-from cobaya_gengp.report.figures.derived import derived_figure
+from cobaya_gengp.report.figures.derived import DARK_ENERGY, dark_energy_figure, derived_figure
 from cobaya_gengp.report.figures.hubble import hubble_figure
 from cobaya_gengp.report.figures.parts import Drawn
+from cobaya_gengp.report.figures.triangle import triangle_figure
 from cobaya_gengp.report.formats import json_text
 from cobaya_gengp.report.page import page
 from cobaya_gengp.report.style import paper_style, save
-from cobaya_gengp.report.summary import Summary, summarise
+from cobaya_gengp.report.summary import Summary, summarise, tested
 from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
 Files = dict[str, bytes | str]
 
-_FIGURES = ("reconstruction", "derived", *probes.FIGURES, "triangle")
+_FIGURES = ("reconstruction", "derived", *DARK_ENERGY, *probes.FIGURES, "triangle")
 _CURVES = ("H", "H_rdrag", "y", *NAMES)
 
 
@@ -36,6 +40,7 @@ class Options:
 def possible_names(options: Options) -> list[str]:
     """All the files that `render` may give, whatever the result."""
     names = ["summary.json", "report.html", "bands.csv", "derived.csv"]
+    names += ["parameters.tex", "against_lcdm.tex"]
     names += [f"{stem}.{extension}" for stem in _FIGURES for extension in ("pdf", "png")]
     if options.samples:
         names += [f"samples.{end}" for end in ("txt", "paramnames", "ranges", "properties.ini")]
@@ -46,6 +51,7 @@ def render(result: Reconstruction, options: Options) -> tuple[Summary, Files]:
     if options.omegam is not None and not result.model.is_cosmological:
         raise InputError("--omegam has no meaning for plain (x, y) data")
     seed = options.seed
+    result = tested(result, seed)
     summary = summarise(result, seed)
     bands = bands_of(result, result.optimized if summary["optimized"] else None, seed)
     files: Files = {"bands.csv": bands_csv(bands)}
@@ -58,13 +64,16 @@ def render(result: Reconstruction, options: Options) -> tuple[Summary, Files]:
 
     captions = {}
     with paper_style():
-        for stem, (figure, captions[stem]) in _figures(result, bands, derived, seed):
+        for stem, (figure, captions[stem]) in _figures(result, bands, derived, options):
             if not summary["converged"]:
                 parts.stamp_unconverged(figure)
             files |= save(figure, stem)
     if result.method == "marginalized" and result.samples.fitted and "triangle" not in captions:
         summary["notes"].append("There are too few samples for a triangle plot.")
 
+    files["parameters.tex"] = text.parameter_table(summary).latex()
+    if summary["against_lcdm"]:
+        files["against_lcdm.tex"] = text.against_lcdm(summary).latex()
     files["summary.json"] = json_text(summary) + "\n"
     warnings = [warning] if (warning := text.convergence_warning(summary)) else []
     tables, notes = text.sections(summary), text.other_notes(summary)
@@ -77,15 +86,24 @@ def render(result: Reconstruction, options: Options) -> tuple[Summary, Files]:
 
 
 def _figures(
-    result: Reconstruction, bands: Bands, derived: Derived | None, seed: int
+    result: Reconstruction, bands: Bands, derived: Derived | None, options: Options
 ) -> Iterator[tuple[str, Drawn]]:
-    yield "reconstruction", hubble_figure(result, bands)
+    seed, dark = options.seed, []
+    omegam = None if result.model.curve.has_matter else options.omegam
+    for name in DARK_ENERGY:
+        if derived and _departs_from_lcdm(derived, name):
+            # Each redshift on its own is cheap enough for the finer grid, and has no jitter.
+            levels = result.quantiles(name, bands.z, TWO_SIGMA, omegam=omegam, seed=seed)
+            dark.append((name, dark_energy_figure(result, name, bands.z, levels)))
+    main = ("reconstruction", hubble_figure(result, bands))
+    yield from [*dark, main] if result.model.curve.has_matter else [main, *dark]
     if derived:
-        yield "derived", derived_figure(derived)
+        yield "derived", derived_figure(result, derived)
     for stem in dict.fromkeys(probe.figure for probe in result.probes if probe.figure):
-        yield stem, probes.FIGURES[stem](result, seed)
-    if result.method == "marginalized":
-        from cobaya_gengp.report.figures.triangle import triangle_figure  # GetDist loads slowly
+        yield stem, probes.probe_figure(result, stem, seed)
+    if result.method == "marginalized" and (triangle := triangle_figure(result)):
+        yield "triangle", triangle
 
-        if triangle := triangle_figure(result):
-            yield "triangle", triangle
+
+def _departs_from_lcdm(derived: Derived, name: str) -> bool:
+    return name in derived.levels and not np.allclose(derived.levels[name], planck(name, derived.z))

@@ -16,7 +16,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from cobaya_gengp.report.formats import printable
+from cobaya_gengp.report.formats import latex_escape, printable
 
 WIDTH = 7.0  # inches: a journal's page
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -29,9 +29,9 @@ _STYLE: dict[Any, Any] = {
     "font.size": 11,
     "axes.labelsize": 12,
     "axes.titlesize": 11,
+    "axes.xmargin": 0.025,
     "axes.linewidth": 0.8,
     "axes.formatter.useoffset": False,
-    "axes.formatter.use_mathtext": True,
     "axes.prop_cycle": cycler(color=COLOURS),
     "lines.linewidth": 1.4,
     "legend.fontsize": 10,
@@ -70,5 +70,7 @@ def save(figure: Figure, stem: str) -> dict[str, bytes]:
 
 def plain(text: str) -> str:
     """Users' text as a label: never mathematics, and not hidden from legends by a first _."""
+    if matplotlib.rcParams["text.usetex"]:  # in a user's own style
+        return latex_escape(text)
     text = printable(text).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text

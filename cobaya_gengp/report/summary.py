@@ -7,8 +7,9 @@ import numpy as np
 
 from cobaya_gengp import __version__
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.errors import AccuracyError
+from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.significance import Significance
 
 FORMAT_VERSION = 1
 VERSIONS = {"format_version": FORMAT_VERSION, "package_version": __version__}
@@ -17,16 +18,18 @@ Summary = dict[str, Any]
 
 
 def summarise(result: Reconstruction, seed: int, with_optimized: bool = True) -> Summary:
-    """`seed` is that of the report's own random numbers."""
+    """`seed` is that of the report's own random numbers. `against_lcdm` comes from `tested`."""
     notes = result.notes
     best = optimized_beside(result, notes) if with_optimized else None
     if best and not result.measures_scale:
         best = replace(best, scale=result.scale)
-    if best and best.model.curve.has_process and best.samples.fitted:
+    if best and best.model.curve.has_process and (held := _held(best)):
         notes.append(
             "The optimised fit is only for comparison: its errors leave out the uncertainty of "
-            f"{', '.join(name.removeprefix('log10_') for name in best.samples.fitted)}."
+            f"{', '.join(held)}."
         )
+    if result.significance:
+        notes += _how_tested(result, result.significance)
     if result.other_likelihoods:
         notes.append(f"chi2 and the figures leave out {', '.join(result.other_likelihoods)}.")
     model, diagnostics = result.model, dict(result.diagnostics)
@@ -41,20 +44,39 @@ def summarise(result: Reconstruction, seed: int, with_optimized: bool = True) ->
         "label": result.label,
         "kernel": model.kernel.expression if model.curve.has_process else None,
         "mean": model.mean.name,
+        "curve": model.spec.curve if model.curve.has_process else None,
+        "against_lcdm": _against_lcdm(result.significance) if result.significance else None,
         **_numbers(result),
         "log_evidence": result.log_evidence,
         "log_evidence_error": result.log_evidence_error,
+        "log_fit": result.log_fit,
+        "occam_penalty": result.occam_penalty,
         "optimized": _numbers(best) if best else None,
         "data": [
-            {"name": data.name, "kind": data.kind, "rows": len(data), "checksum": data.checksum}
+            {key: getattr(data, key) for key in ("name", "label", "kind", "checksum")}
+            | {"rows": len(data)}
             for data in result.datasets
         ],
         "other_likelihoods": list(result.other_likelihoods),
         "priors": result.priors,
+        "latex": dict(result.samples.latex),
         "seed": result.seed,
         "report_seed": seed,
         "diagnostics": diagnostics,
     }
+
+
+def tested(result: Reconstruction, seed: int) -> Reconstruction:
+    """With its `significance`, where the test applies. A GP on w that has none says why."""
+    curve = result.model.curve
+    if result.significance or not curve.has_matter:
+        return result
+    try:
+        return replace(result, significance=result.against_lcdm(seed))
+    except (InputError, AccuracyError) as error:
+        if isinstance(error, InputError) and not curve.has_process:
+            return result
+        return result.noting(significance=f"There is no test against ΛCDM: {error}.")
 
 
 def optimized_beside(result: Reconstruction, notes: list[str]) -> Reconstruction | None:
@@ -105,3 +127,27 @@ def _numbers(result: Reconstruction) -> Summary:
         "chi2_per_dof": result.chi2 / result.dof if has_data and result.dof > 0 else None,
         "log_likelihood": result.log_likelihood,
     }
+
+
+def _held(best: Reconstruction) -> list[str]:
+    held = (name for name in best.samples.fitted if not np.ptp(best.samples.columns[name]))
+    return [name.removeprefix("log10_") for name in held]
+
+
+def _against_lcdm(test: Significance) -> Summary:
+    record = test.to_record()
+    if test.cpl:
+        record["cpl"]["delta_chi2"] = test.cpl.chi2 - test.lcdm.chi2
+        record["cpl"]["log_bayes_factor"] = test.cpl.log_evidence - test.lcdm.log_evidence
+    return record
+
+
+def _how_tested(result: Reconstruction, test: Significance) -> list[str]:
+    note = "The significance is two-sided, from Delta chi2 of the best fits by Wilks's theorem."
+    if test.mocks:
+        note = (
+            f"The significance is two-sided, from the share of {test.mocks:,} ΛCDM mocks with a "
+            "larger ln B. Delta chi2 is that of the GP's posterior mean, and of CPL's best fit."
+        )
+    has_cmb = any(probe.is_early and probe.sets_scale for probe in result.probes)
+    return [note + " A compressed CMB gives less significance than the full one." * has_cmb]

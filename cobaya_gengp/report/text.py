@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cobaya_gengp.report.formats import printable
@@ -12,6 +12,7 @@ from cobaya_gengp.report.table import (
     Table,
     interval,
     number,
+    percent,
     plus_minus,
     symbol,
     words,
@@ -25,7 +26,15 @@ LEVELS = {
 }
 CHI2, EVIDENCE = symbol("chi2/dof", r"\chi^2/\mathrm{dof}"), symbol("ln Z", r"\ln Z")
 METHOD_TITLES = {"optimized": "Optimised", "marginalized": "Marginalised"}
-_TODAY = {"dH0": "H'(0) [km/s/Mpc]", "q0": "q0", "j0": "j0", "w0": "w(0)"}
+FIT = Cell("Fit (ln L)", r"Fit ($\ln L$)")
+OCCAM = words("Occam penalty")
+_TODAY = {
+    "dH0": Cell("H'(0) [km/s/Mpc]", r"$H'(0)$ [km\,s$^{-1}$\,Mpc$^{-1}$]"),
+    "q0": symbol("q0", "q_0"),
+    "j0": symbol("j0", "j_0"),
+    "w0": symbol("w(0)", "w(0)"),
+}
+_UNITS = {"rdrag": " [Mpc]"}
 
 
 def terminal_text(summary: Summary) -> str:
@@ -40,8 +49,14 @@ def title(summary: Summary) -> str:
     return f"{summary['label']}, {METHOD_TITLES[summary['method']].lower()}: {data_names(summary)}"
 
 
-def data_names(summary: Summary) -> str:
-    return " + ".join([*(data["name"] for data in summary["data"]), *summary["other_likelihoods"]])
+def data_names(summary: Summary, key: str = "name") -> str:
+    """`key` may also be "label"."""
+    return " + ".join([*(data[key] for data in summary["data"]), *summary["other_likelihoods"]])
+
+
+def best_title(has_process: bool, diagnostics: Mapping[str, Any]) -> str:
+    """Of the result beside a marginalised one. A parametric chain's is not polished."""
+    return "optimised" if has_process else "best sample" if "sampler" in diagnostics else "best fit"
 
 
 def convergence_warning(summary: Summary) -> str:
@@ -57,8 +72,9 @@ def sections(summary: Summary) -> list[Table]:
     derived = [[words(name), cell] for name, cell in _derived(summary.get("derived") or {})]
     checks = [[words(name), words(found)] for name, found in _checks(summary)]
     found = [
+        against_lcdm(summary),
         _results(summary),
-        _parameters(summary),
+        _parameters(summary, [name for name in parameter_names(summary) if name not in LEVELS]),
         Table("Derived", [words("Quantity"), words("median, 68%")], derived),
         Table(
             "Run",
@@ -67,6 +83,65 @@ def sections(summary: Summary) -> list[Table]:
         ),
     ]
     return [table for table in found if table.rows]
+
+
+def against_lcdm(summary: Summary) -> Table:
+    """ln B is what the better fit gains, less what the wider prior costs."""
+
+    def row(label: str, found: Summary, factor: Cell, *others: Cell) -> list[Cell]:
+        gain = -found["delta_chi2"] / 2
+        split = map(number, (found["delta_chi2"], gain, gain - found["log_bayes_factor"]))
+        return [words(label), *split, factor, *others]
+
+    rows = []
+    if test := summary["against_lcdm"]:
+        factor = plus_minus(test["log_bayes_factor"], test["log_bayes_factor_error"], ".3f")
+        rows.append(row(summary["label"], test, factor, significance_cell(test), _p_value(test)))
+        if (cpl := test["cpl"]) and summary["mean"] != "cpl":
+            rows.append(row("CPL", cpl, number(cpl["log_bayes_factor"]), EMPTY, EMPTY))
+    header = [words("Model"), symbol("Delta chi2", r"\Delta\chi^2"), words("Gain in fit"), OCCAM]
+    header += [symbol("ln B", r"\ln B"), words("Significance"), symbol("p", "p")]
+    return Table("Against ΛCDM", header, rows)
+
+
+def significance_cell(test: Summary | None) -> Cell:
+    if not test:
+        return EMPTY
+    sigma = number(test["sigma"])
+    if test["sigma_error"]:
+        sigma = plus_minus(test["sigma"], test["sigma_error"])
+    above = "> " * test["is_bound"]
+    return symbol(f"{above}{sigma.text} sigma", rf"{above}{sigma.latex.strip('$')}\,\sigma")
+
+
+def _p_value(test: Summary) -> Cell:
+    below, p = "< " * test["is_bound"], number(test["p_value"], ".2g")
+    return symbol(below + p.text, below + p.latex.strip("$"))
+
+
+def parameter_table(summary: Summary) -> Table:
+    """For a paper: every parameter, then the derived values of today."""
+    derived = summary.get("derived") or {}
+    blank = [EMPTY] * len(_columns(summary))
+    today = [[name, interval(derived[k]), *blank] for k, name in _TODAY.items() if derived.get(k)]
+    table = _parameters(summary, parameter_names(summary))
+    return Table(title(summary), table.header, [*table.rows, *today])
+
+
+def parameter_names(summary: Summary) -> list[str]:
+    """H0 and H0 r_d first. A parameter stands for its logarithm too."""
+    repeats = {"H0", "hrdrag", *(f"log10_{name}" for name in summary["params"])}
+    others = [name for name in summary["params"] if name not in repeats]
+    return [*(key for key in LEVELS if summary[key]), *others]
+
+
+def parameter_symbol(name: str, summary: Summary) -> Cell:
+    latex, unit = summary["latex"].get(name), _UNITS.get(name, "")
+    return LEVELS.get(name) or (Cell(name + unit, f"${latex}${unit}") if latex else words(name))
+
+
+def parameter_value(name: str, numbers: Summary) -> Cell:
+    return interval(numbers[name] if name in LEVELS else numbers["params"].get(name))
 
 
 def chi2_cell(numbers: Summary) -> Cell:
@@ -89,7 +164,7 @@ def wrapped(text: str, bullet: str = "") -> str:
 
 def _columns(summary: Summary) -> dict[str, Summary]:
     beside = summary["optimized"]
-    name = "optimised" if summary["kernel"] else "best sample"
+    name = best_title(bool(summary["kernel"]), summary["diagnostics"])
     return {METHOD_TITLES[summary["method"]].lower(): summary} | ({name: beside} if beside else {})
 
 
@@ -104,46 +179,60 @@ def _results(summary: Summary) -> Table:
     rows[CHI2] = [chi2_cell(column) for column in columns]
     rows[symbol("ln L", r"\ln L")] = [number(column["log_likelihood"], ".3f") for column in columns]
     rows[EVIDENCE] = [evidence_cell(summary), EMPTY][: len(columns)]
+    for name, key in ((FIT, "log_fit"), (OCCAM, "occam_penalty")):
+        rows[name] = [number(summary[key]), EMPTY][: len(columns)]
     shown = [[name, *cells] for name, cells in rows.items() if set(cells) != {EMPTY}]
     return Table("Results", list(map(words, ["Result", *_columns(summary)])), shown)
 
 
-def _parameters(summary: Summary) -> Table:
+def _parameters(summary: Summary, names: Sequence[str]) -> Table:
     columns = _columns(summary)
-    names = [name for name in summary["params"] if name not in ("H0", "hrdrag")]
-    logarithms = {f"log10_{name}" for name in names}
     rows = [
         [
-            words(name),
-            *(interval(column["params"].get(name)) for column in columns.values()),
-            words(_prior_text(name, summary["priors"])),
+            parameter_symbol(name, summary),
+            *(parameter_value(name, column) for column in columns.values()),
+            _prior(name, summary["priors"]),
         ]
         for name in names
-        if name not in logarithms
     ]
     return Table("Parameters", list(map(words, ["Parameter", *columns, "prior"])), rows)
 
 
-def _prior_text(name: str, priors: Summary) -> str:
-    form = "" if name in priors else "log10 "
+def _prior(name: str, priors: Summary) -> Cell:
     prior = priors.get(name, priors.get(f"log10_{name}"))
     if not isinstance(prior, dict):
-        return ""
+        return EMPTY
+    found = words(", ".join(f"{key} {value}" for key, value in prior.items()))
     if prior.keys() == {"min", "max"}:
-        return f"{form}flat in [{prior['min']:g}, {prior['max']:g}]"
-    return form + ", ".join(f"{key} {value}" for key, value in prior.items())
+        ends = f"[{prior['min']:g}, {prior['max']:g}]"
+        found = Cell(f"flat in {ends}", f"flat in ${ends}$")
+    elif prior.keys() == {"dist", "loc", "scale"} and prior["dist"] == "norm":
+        shape = plus_minus(prior["loc"], prior["scale"], "g")
+        found = Cell(f"normal, {shape.text}", f"normal, {shape.latex}")
+    return found if name in priors else Cell(f"log10 {found.text}", rf"$\log_{{10}}$ {found.latex}")
 
 
 def _derived(derived: Summary) -> Iterator[tuple[str, Cell]]:
-    yield from ((name, interval(derived[k])) for k, name in _TODAY.items() if derived.get(k))
+    yield from ((name.text, interval(derived[k])) for k, name in _TODAY.items() if derived.get(k))
+    if crossing := derived.get("w_crossing"):
+        yield "lowest z with w = -1", interval(crossing["z"])
+        yield f"P(w crosses -1 by z = {derived['z_max']:g})", _beside_prior(crossing)
+        yield "P(w(0) > -1 and w(1) < -1)", _beside_prior(derived["w0_above_w1_below"])
     if transition := derived.get("transition"):
         shares = (
             f"none by z = {derived['z_max']:g}: {transition['share_without']:.1%}; "
             f"several crossings: {transition['share_several_crossings']:.1%}"
         )
-        yield "transition z", words(f"{interval(transition['z']).text} ({shares})")
-    if (probability := derived.get("negative_density_probability")) is not None:
+        yield "transition z", words(f"{interval(transition['z']).text} ({shares})".strip())
+    if probability := derived.get("negative_density_probability"):
         yield "P(f_de < 0)", words(f"{probability:.1%}, anywhere below z = {derived['z_max']:g}")
+
+
+def _beside_prior(chance: Summary) -> Cell:
+    prior = (
+        "unknown" if chance["prior_probability"] is None else f"{chance['prior_probability']:.0%}"
+    )
+    return words(f"{percent(chance['probability']).text} (prior: {prior})")
 
 
 def _checks(summary: Summary) -> Iterator[list[str]]:

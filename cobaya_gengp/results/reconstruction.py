@@ -1,6 +1,7 @@
 """The result of a fit or of a chain: H(z), and all that follows from it."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,7 +44,7 @@ Omegam = float | Sequence[float] | None
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction:
-    """Made by `fit` and `load_chain`.
+    """Made by `fit`, `load_fit` and `load_chain`.
 
     `method` is "marginalized" or "optimized". `datasets` are the measurements behind it that we
     can read; `other_likelihoods` names the rest. `log_evidence` and `log_likelihood` include all
@@ -288,6 +289,26 @@ class Reconstruction:
     def to_getdist(self) -> Any:
         """The weighted samples, as `getdist.MCSamples`."""
         return self.samples.to_getdist(self.label)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the whole result to fit.npz in this folder, for `load_fit` and `gengp report`."""
+        from cobaya_gengp.report.saving import save_fit  # it builds on this module
+
+        save_fit(self, path)
+
+    def plot(self, name: str, ax: Any = None, **options: Any) -> Any:
+        """Draws a quantity, "data" or "residuals" on `ax`, or on new axes, and returns the axes.
+
+        The options are `z`, `omegam`, `data`, `color`, `label`, `references` and `seed`.
+        """
+        from cobaya_gengp.report.figures.plot import plot  # matplotlib loads slowly
+
+        return plot(self, name, ax, **options)
+
+    def _repr_html_(self) -> str:
+        from cobaya_gengp.report.page import notebook_summary
+
+        return notebook_summary(self)
 
     def _quantity(self, name: str) -> Quantity:
         cosmological = self.model.is_cosmological

@@ -53,7 +53,8 @@ def test_the_whole_marginalised_report(gengp, repo):
     assert done.err == "" and done.json == json.loads(Path("o/summary.json").read_text())
     written = {path.name for path in Path("o").glob("[!.]*")}
     possible = set(single.possible_names(single.Options(samples=True)))
-    assert written == {name for name in possible if not name.startswith(("bao", "super", "resid"))}
+    lacking = {name for name in possible if name.startswith(("bao", "super", "resid", "against"))}
+    assert written == possible - lacking | {"fit.npz"}
 
     today = pd.read_csv("o/bands.csv").iloc[0]
     expected = [62.24, 67.04, 72.41]
@@ -66,7 +67,7 @@ def test_the_whole_marginalised_report(gengp, repo):
     assert samples.ranges.getUpper("log10_l_f") == 5
 
     page = Path("o/report.html").read_text()
-    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 3
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 5
     manual = (repo / "docs/reports.md").read_text()
     assert [key for key in [*done.json, *done.json["derived"]] if f"`{key}`" not in manual] == []
 

@@ -1,46 +1,47 @@
-"""A panel for each derived quantity, against LCDM."""
+"""Derived quantities against LCDM: kinematics in one figure, and dark energy in its own."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.quantities import QUANTITIES
-from cobaya_gengp.report.bands import planck
 from cobaya_gengp.report.derived import Derived
-from cobaya_gengp.report.figures import parts
-from cobaya_gengp.report.figures.parts import PLANCK_LABEL, PLANCK_LINE, Drawn
-from cobaya_gengp.report.style import COLOURS, WIDTH
+from cobaya_gengp.report.figures import layout
+from cobaya_gengp.report.figures.layout import Key
+from cobaya_gengp.report.figures.panel import Panel, band_keys, draw
+from cobaya_gengp.report.figures.parts import Drawn
+from cobaya_gengp.report.references import Reference, references_of
+from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, plain
+from cobaya_gengp.results.reconstruction import Reconstruction
 
+DARK_ENERGY = {
+    "w": "The equation of state of dark energy",
+    "f_de": "The density of dark energy, over today's",
+}
 # The tails of these ratios are unbounded, and would flatten all else.
-_WIDEST_VIEW = {"q": (-2, 2), "j": (-6, 8), "Om": (-0.4, 1), "w": (-3.5, 1.5), "f_de": (-4, 6)}
+_WIDEST_VIEW = {"q": (-2, 2), "j": (-6, 8), "Om": (-0.4, 1), "w": (-3, 1), "f_de": (-4, 6)}
+_UNITS = {"": "", "km/s/Mpc": f" {HUBBLE_UNIT}"}
 
 
-def derived_figure(derived: Derived) -> Drawn:
-    rows = -(-len(derived.levels) // 2)
-    figure = Figure(figsize=(WIDTH, 0.7 + 2.1 * rows), layout="constrained")
-    panels = figure.subplots(rows, 2, sharex=True, squeeze=False).ravel()
-    z = derived.z
-    for axes, (name, levels) in zip(panels, derived.levels.items(), strict=False):
-        line, inner, outer = parts.shade(axes, z, levels, COLOURS[0])
-        (reference,) = axes.plot(z, planck(name, z), **PLANCK_LINE)
-        axes.set(xlim=(0, z[-1]), ylabel=f"${QUANTITIES[name].latex}(z)$")
-        _set_view(axes, name, levels, planck(name, z))
-        if name in ("q", "f_de"):
-            axes.axhline(0, color="0.5", linewidth=0.5, zorder=0)
-        if (mass := derived.numbers["excluded_mass"][name]) > 0:
-            share = f"{mass:.0%}" if mass > 0.01 else "under 1%"
-            text = rf"given $\nu > {QUANTITIES[name].order}$ ({share} left out)"
-            axes.set_title(text, loc="right", size=9, pad=3)
-    used = len(derived.levels)
-    for axes in panels[max(used - 2, 0) : used]:
-        axes.set_xlabel("$z$")
-        axes.tick_params(labelbottom=True)
-    for axes in panels[used:]:
+def quantity_panel(name: str, z: Array, levels: Array, references: Sequence[Reference]) -> Panel:
+    quantity = QUANTITIES[name]
+    ylabel = f"${quantity.latex}{'(z)' * ('/' not in quantity.latex)}$"
+    ylabel += _UNITS.get(quantity.unit, f" [{quantity.unit}]")
+    curves = [(reference, reference.at(name, z)) for reference in references]
+    widest = _WIDEST_VIEW.get(name, (-np.inf, np.inf))
+    return Panel(z, levels, ylabel, curves, widest=widest, has_poles=name == "w")
+
+
+def derived_figure(result: Reconstruction, derived: Derived) -> Drawn:
+    names = [name for name in derived.levels if name not in DARK_ENERGY]
+    figure, all_axes = layout.grid([1.9] * -(-len(names) // 2), columns=2)
+    for axes, name in zip(all_axes, names, strict=False):
+        keys = _draw(axes, result, name, derived.z, derived.levels[name])
+    for axes in all_axes[len(names) :]:
         axes.remove()
-    figure.align_ylabels()
-    keys = {"Median": line, "68%": inner, "95%": outer, PLANCK_LABEL: reference}
-    figure.legend(keys.values(), keys, loc="outside upper center", ncols=4)
+    layout.finish(figure, keys)
     return Drawn(
         figure,
         "Quantities derived from joint draws of H and its derivatives. Where a band leaves its "
@@ -48,6 +49,22 @@ def derived_figure(derived: Derived) -> Drawn:
     )
 
 
-def _set_view(axes: Axes, name: str, levels: Array, reference: Array) -> None:
-    clipped = np.clip(levels, *_WIDEST_VIEW.get(name, (-np.inf, np.inf)))
-    parts.fit_view(axes, [clipped, levels[2] if name != "w" else reference, reference], 0.05)
+def dark_energy_figure(result: Reconstruction, name: str, z: Array, levels: Array) -> Drawn:
+    figure, (axes,) = layout.grid([3.3])
+    data = [*(data.label for data in result.datasets), *result.other_likelihoods]
+    title = plain(f"{result.label}: {' + '.join(data)}")
+    layout.finish(figure, _draw(axes, result, name, z, levels), title)
+    return Drawn(figure, f"{DARK_ENERGY[name]}: its median, and 68% and 95% intervals at each z.")
+
+
+def _draw(axes: Axes, result: Reconstruction, name: str, z: Array, levels: Array) -> list[Key]:
+    panel = quantity_panel(name, z, levels, references_of(result))
+    keys = band_keys(draw(axes, panel, colour=COLOURS[0]))
+    low, high = axes.set_ylim(axes.get_ylim())
+    if name in ("q", "f_de") and low < 0 < high:
+        axes.axhline(0, color="0.5", linewidth=0.5, zorder=0)
+    if (mass := result.excluded_mass(QUANTITIES[name].order)) > 0:
+        share = f"{mass:.0%}" if mass > 0.01 else "under 1%"
+        nu = QUANTITIES[name].order - result.model.curve.smoother_by
+        axes.set_title(rf"given $\nu > {nu}$ ({share} left out)", loc="right", size=9, pad=3)
+    return keys

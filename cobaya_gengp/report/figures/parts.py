@@ -14,7 +14,7 @@ from cobaya_gengp.report.style import WIDTH
 PLANCK_LINE: dict[str, Any] = {"color": "black", "linestyle": (0, (1, 1.4)), "linewidth": 1.5}
 PLANCK_LABEL = r"Planck $\Lambda$CDM"
 MARKERS = "osD^v<>"
-_MANY_POINTS = 150
+MANY_POINTS = 150
 
 
 class Drawn(NamedTuple):
@@ -45,7 +45,7 @@ def points(axes: Axes, z: Array, values: Array, errors: Array, **style: Any) -> 
     """Measurements with error bars, fainter when they are many."""
     usual: dict[str, Any] = {"color": "0.2", "marker": "o", "markersize": 3.2}
     usual |= {"elinewidth": 0.7, "zorder": 3}
-    if len(z) > _MANY_POINTS:
+    if len(z) > MANY_POINTS:
         usual |= {"markersize": 1.2, "elinewidth": 0.3, "alpha": 0.35, "zorder": 0.5}
     return axes.errorbar(z, values, errors, linestyle="none", **(usual | style))
 

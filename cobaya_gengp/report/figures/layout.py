@@ -1,0 +1,96 @@
+"""Margins and legends, measured once: matplotlib's own layout takes as long as all the drawing."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.transforms import ScaledTranslation
+
+from cobaya_gengp.report.style import WIDTH
+
+Key = tuple[Any, str]  # of a legend: a handle and its label
+
+# In inches.
+_BELOW, _EDGE, _GAP, _LABEL, _TITLE = 0.52, 0.12, 0.08, 0.32, 0.16
+
+
+def grid(heights: Sequence[float], columns: int = 1) -> tuple[Figure, list[Axes]]:
+    """Rows of these heights in inches, which share their x axis."""
+    figure = Figure(figsize=(WIDTH, sum(heights)), dpi=200)
+    FigureCanvasAgg(figure)  # so that text is measured once, for this and for the PNG
+    found = figure.subplots(
+        len(heights), columns, sharex=True, height_ratios=heights, squeeze=False
+    )
+    return figure, list(found.ravel())
+
+
+def finish(
+    figure: Figure, keys: Sequence[Key], title: str | None = None, inside: bool = False
+) -> None:
+    """Adds the legend above the axes; or `inside` the first, at top left, if it is small enough."""
+    all_axes = figure.axes
+    rows, columns = all_axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+    height, above = figure.get_figheight(), _EDGE
+    if not (inside and _legend_inside(all_axes[0], keys, title)):
+        above += _legend_above(figure, keys, title).get_window_extent().height / figure.dpi
+    has_notes = any(axes.get_title("right") or _has_offset(axes) for axes in all_axes)
+    gap = _GAP + _TITLE * has_notes
+    above += _TITLE * has_notes
+    ticks = max(_tick_width(axes) for axes in all_axes) / figure.dpi + _GAP
+    for place, axes in enumerate(all_axes):
+        shift = ScaledTranslation(-ticks, 0, figure.dpi_scale_trans)
+        axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + shift)
+        is_lowest = place + columns >= len(all_axes)
+        axes.tick_params(labelbottom=is_lowest)
+        axes.set_xlabel(axes.get_xlabel() * is_lowest)
+        axes.set_title("", y=1)  # saves a search for its place
+    total, left = height + _BELOW + above + gap * (rows - 1), ticks + _LABEL
+    figure.set_figheight(total)
+    figure.subplots_adjust(
+        left / WIDTH,
+        _BELOW / total,
+        1 - _EDGE / WIDTH,
+        1 - above / total,
+        wspace=(left + _GAP) / ((WIDTH - _EDGE + _GAP) / columns - left - _GAP),
+        hspace=gap * rows / height,
+    )
+
+
+def _tick_width(axes: Axes) -> float:
+    return max((label.get_window_extent().width for label in axes.get_yticklabels()), default=0)
+
+
+def _has_offset(axes: Axes) -> bool:
+    """Whether a power of ten stands above the y axis."""
+    axes.get_yticklabels()
+    return bool(axes.yaxis.get_major_formatter().get_offset())
+
+
+def _legend_inside(axes: Axes, keys: Sequence[Key], title: str | None) -> bool:
+    """For curves that rise, which leave room for only so much."""
+    options: dict[str, Any] = {"loc": "upper left", "alignment": "left", "labelspacing": 0.3}
+    legend = axes.legend(*zip(*keys, strict=True), title=title, **options)
+    if len(keys) > 8 or legend.get_window_extent().width > 0.48 * axes.figure.bbox.width:
+        legend.remove()
+        return False
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.1 * (high - low) * max(len(keys) - 6, 0))
+    return True
+
+
+def _legend_above(figure: Figure, keys: Sequence[Key], title: str | None) -> Legend:
+    """In as few rows as fit."""
+    handles, labels = [key[0] for key in keys], [textwrap.fill(key[1], 100) for key in keys]
+    options: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0.3, "columnspacing": 1.4}
+    for columns in dict.fromkeys(-(-len(keys) // rows) for rows in range(1, len(keys) + 1)):
+        legend = figure.legend(
+            handles, labels, ncols=columns, title=title and textwrap.fill(title, 95), **options
+        )
+        if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
+            break
+        legend.remove()
+    return legend

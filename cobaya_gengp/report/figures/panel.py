@@ -1,0 +1,145 @@
+"""What one pair of axes shows, and the one way to draw it: for reports, and on users' own axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import Any, NamedTuple, Self
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.report.figures import parts
+from cobaya_gengp.report.figures.layout import Key
+from cobaya_gengp.report.references import Reference
+from cobaya_gengp.report.style import COLOURS, plain
+
+_ALPHA = 0.2
+_WIDENING = 0.25  # of the view, to show some of the 95% band
+_REFERENCE_STYLES: dict[str, dict[str, Any]] = {
+    "lcdm": {"linestyle": parts.PLANCK_LINE["linestyle"]},
+    "cpl": {"linestyle": (0, (5, 1.5)), "color": COLOURS[1]},
+}
+
+
+class Points(NamedTuple):
+    label: str
+    z: Array
+    values: Array
+    errors: Array
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`levels` has shape (TWO_SIGMA, z). The view follows them only within `widest`."""
+
+    z: Array
+    levels: Array
+    ylabel: str
+    references: Sequence[tuple[Reference, Array]] = ()
+    points: Sequence[Points] = ()
+    xlabel: str = "$z$"
+    is_logarithmic: bool = False  # in z
+    widest: tuple[float, float] = (-np.inf, np.inf)
+    has_poles: bool = False  # near which the view does not follow them at all
+    fills_width: bool = True
+
+    def less(self, zero: Array, ylabel: str) -> Self:
+        return replace(
+            self,
+            levels=self.levels - zero,
+            ylabel=ylabel,
+            references=[(reference, curve - zero) for reference, curve in self.references],
+            points=[
+                p._replace(values=p.values - np.interp(p.z, self.z, zero)) for p in self.points
+            ],
+        )
+
+
+def draw(
+    axes: Axes,
+    panel: Panel,
+    label: str | None = None,
+    colour: Any = None,
+    *,
+    dashes: Any = None,
+    marker: str | None = None,
+) -> list[Key]:
+    """Gives the keys of the band, then of the references and the points.
+
+    With `dashes`, the band is one of several: only its 68% interval, with edges. With a `marker`,
+    the points take the band's colour. Limits that the user has set stay, as does their style.
+    """
+    z, levels, before = panel.z, panel.levels, axes.dataLim.frozen()
+    ink = matplotlib.rcParams["text.color"]
+    (line,) = axes.plot(z, levels[2], color=colour, linestyle=dashes, label=label, zorder=2.1)
+    colour = line.get_color()
+    for row in (1,) if dashes else (0, 1):
+        axes.fill_between(z, levels[row], levels[4 - row], color=colour, linewidth=0, alpha=_ALPHA)
+    if dashes:
+        axes.plot(z, levels[[1, 3]].T, color=colour, linewidth=0.5, alpha=0.7)
+    inner = Patch(color=to_rgba(colour, _ALPHA if dashes else _ALPHA * (2 - _ALPHA)), linewidth=0)
+    keys: list[Key] = [(line if is_line(levels) else (inner, line), label or "")]
+
+    taken = axes.get_legend_handles_labels()[1]
+    for reference, curve in panel.references:
+        style = {"color": ink, "zorder": 2.2} | _REFERENCE_STYLES[reference.theory]
+        keys.append((axes.plot(z, curve, **style)[0], plain(reference.label)))
+    for points, shape in zip(panel.points, cycle(parts.MARKERS)):
+        style = {"color": colour if marker else ink, "marker": marker or shape, "markersize": 3.6}
+        style |= {"markerfacecolor": axes.get_facecolor()} if shape != "o" else {}
+        if len(points.z) > parts.MANY_POINTS:
+            del style["markersize"]
+        keys.append((parts.points(axes, *points[1:], **style), points.label))
+    for handle, text in keys[1:]:
+        handle.set_label("_repeated" if text in taken else text)
+
+    axes.set(xlabel=panel.xlabel, ylabel=panel.ylabel)
+    if panel.is_logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    if panel.fills_width and not any(
+        np.isin(z[[0, -1]], points.z).any() for points in panel.points
+    ):
+        line.sticky_edges.x[:] = z[[0, -1]]
+    axes.dataLim.set_points(before.get_points())
+    axes.update_datalim(np.column_stack([z[[0, -1]], _view(panel, 0 if dashes else _WIDENING)]))
+    axes.autoscale_view()
+    return keys
+
+
+def band_keys(keys: Sequence[Key], title: str = "Median") -> list[Key]:
+    """The keys that `draw` gave, with the band's two intervals named."""
+    (handle, _), *others = keys
+    if not isinstance(handle, tuple):
+        return [(handle, title), *others]
+    outer = Patch(color=handle[1].get_color(), alpha=_ALPHA, linewidth=0)
+    return [(handle, f"{title}, 68%"), (outer, "95%"), *others]
+
+
+def is_line(levels: Array) -> bool:
+    return bool(np.allclose(levels[0], levels[4], rtol=1e-4, atol=1e-9, equal_nan=True))
+
+
+def _view(panel: Panel, widening: float) -> Array:
+    """From the 68% band, the references and the data."""
+    levels, shown = panel.levels, [curve for _, curve in panel.references]
+    if panel.has_poles:
+        width = levels[3] - levels[1]
+        levels = levels[:, width <= 2.5 * np.nanmedian(width) + 1e-6]
+    levels = np.clip(levels, *panel.widest)
+    for points in panel.points:
+        reach = np.where(points.errors > 4 * np.median(points.errors), 0, points.errors)
+        shown += [points.values - reach, points.values + reach]
+    values = np.concatenate([levels[1], levels[3], *shown])
+    low, high = np.nanmin(values), np.nanmax(values)
+    if high - low < 1e-6 * max(abs(low), abs(high)):  # a constant, but for rounding
+        return np.array([low, high]) + 0.1 * abs(high) * np.array([-1, 1])
+    outer = np.array([min(np.nanmin(levels[0]), low), max(np.nanmax(levels[4]), high)])
+    return np.clip(outer, low - widening * (high - low), high + widening * (high - low))

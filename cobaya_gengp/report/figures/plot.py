@@ -1,0 +1,121 @@
+"""`Reconstruction.plot`: one panel of a report, on the user's axes and in the user's style."""
+
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.inference.mixture import TWO_SIGMA
+from cobaya_gengp.probes import Probe
+from cobaya_gengp.report import bands
+from cobaya_gengp.report.figures import probes
+from cobaya_gengp.report.figures.derived import quantity_panel
+from cobaya_gengp.report.figures.hubble import main_panel
+from cobaya_gengp.report.figures.panel import Panel, draw
+from cobaya_gengp.report.figures.parts import MARKERS
+from cobaya_gengp.report.references import Reference, references_of
+from cobaya_gengp.report.style import plain
+from cobaya_gengp.report.summary import tested
+from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+
+_OF_DATA = ("data", "residuals")
+_OF_PLAIN_DATA = ("y", "dy", "d2y", "d3y", "d4y")
+
+
+def plot(
+    result: Reconstruction,
+    name: str,
+    ax: Axes | None = None,
+    *,
+    z: ArrayLike | None = None,
+    omegam: Omegam = None,
+    data: str | None = None,
+    color: Any = None,
+    label: str | None = None,
+    references: bool = True,
+    seed: int = 0,
+) -> Axes:
+    choices = [*(QUANTITIES if result.model.is_cosmological else _OF_PLAIN_DATA), *_OF_DATA]
+    if name not in choices:
+        raise unknown("plot", name, choices)
+    if data is not None and name not in _OF_DATA:
+        raise InputError(f"`data` picks the data of a plot of {' or '.join(_OF_DATA)}, not {name}")
+    lines = references_of(tested(result, seed)) if references else []
+    if name in _OF_DATA:
+        panels = _of_data(result, name == "residuals", data, lines, seed)
+    else:
+        panels = [_of_quantity(result, name, _redshifts(result, name, z), omegam, lines, seed)]
+
+    axes = ax or _new_axes()
+    if len(panels) == 1:
+        draw(axes, panels[0], plain(result.label) if label is None else label, color)
+    else:
+        for panel, marker in zip(panels, cycle(MARKERS)):
+            unnamed = [points._replace(label="_nolegend_") for points in panel.points]
+            draw(axes, replace(panel, points=unnamed), panel.ylabel, color, marker=marker)
+        axes.set_ylabel(plain("Residual [%]") if name == "residuals" else probes.SCALED_DISTANCE)
+    if ax is None:
+        axes.legend()
+    return axes
+
+
+def _new_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots()[1]
+
+
+def _redshifts(result: Reconstruction, name: str, z: ArrayLike | None) -> Array:
+    if z is None:
+        grid = bands.grid([result])
+        return grid[1:] if name in ("mu", "Om") else grid  # at z = 0 these are limits
+    if len(given := np.unique(np.asarray(z, dtype=float))) < 2:
+        raise InputError("a plot needs at least two redshifts in z")
+    return given
+
+
+def _of_quantity(
+    result: Reconstruction, name: str, z: Array, omegam: Omegam, lines: list[Reference], seed: int
+) -> Panel:
+    if name in ("H", "y"):  # as much of it as the result measures
+        main = bands.quantiles(result, result.scale, z, seed)
+        return main_panel(result, bands.Bands(result.scale, z, main), lines)
+    levels = result.quantiles(name, z, TWO_SIGMA, omegam=omegam, seed=seed)
+    if np.isnan(levels).all():
+        raise InputError(f"{name} is undefined on most curves at all these redshifts")
+    if result.model.is_cosmological:
+        return quantity_panel(name, z, levels, lines)
+    (x, y), order = map(plain, result.datasets[0].axis_labels), _OF_PLAIN_DATA.index(name)
+    return Panel(z, levels, f"Derivative {order} of {y}", xlabel=x)
+
+
+def _of_data(
+    result: Reconstruction, as_residuals: bool, data: str | None, lines: list[Reference], seed: int
+) -> list[Panel]:
+    probe = _chosen(result, data)
+    if probe.figure:
+        shown = probes.shown_in(result, probe.figure, lines, seed, probe.data)
+        shown = [own for own in shown if own.quantity == data] or shown
+        return [own.residuals if as_residuals else own.measured for own in shown]
+    name = "H" if result.model.is_cosmological else "y"
+    panel = _of_quantity(result, name, bands.grid([result]), None, lines, seed)
+    panel = replace(panel, points=[p for p in panel.points if p.values is probe.data.values])
+    return [panel.less(panel.levels[2], f"Residual of {panel.ylabel}") if as_residuals else panel]
+
+
+def _chosen(result: Reconstruction, data: str | None) -> Probe:
+    """The first data set that can be drawn and has this name, or rows of this quantity."""
+    drawable = [probe for probe in result.probes if probe.figure or probe.is_direct]
+    if not drawable:
+        raise InputError("this result has no data that can be drawn against redshift")
+    names = [[probe.data.name, *probe.data.quantities] for probe in drawable]
+    for probe, own in zip(drawable, names, strict=True):
+        if data is None or data in own:
+            return probe
+    raise unknown("data", data, dict.fromkeys(name for own in names for name in own))

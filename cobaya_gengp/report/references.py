@@ -1,0 +1,43 @@
+"""The parametric curves that a result is set against."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.distances import ComovingDistance
+from cobaya_gengp.cosmology.expansion import MODELS, PLANCK
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
+from cobaya_gengp.results.reconstruction import Reconstruction
+
+
+@dataclass(frozen=True)
+class Reference:
+    label: str
+    theory: str
+    values: Values
+
+    def histories(self, z: Array, order: int = 0) -> Histories:
+        hubble = partial(MODELS[self.theory].hubble, self.values)
+        derivatives = [hubble(z, m) for m in range(order + 1)]
+        return Histories(z, derivatives, self.values, ComovingDistance(z)(hubble))
+
+    def at(self, quantity: str, z: Array, rdrag_power: int = 0) -> Array:
+        wanted = QUANTITIES[quantity]
+        factor = self.values["rdrag"] ** rdrag_power if rdrag_power else 1.0
+        return factor * wanted.evaluate(self.histories(z, wanted.order_at(z)))
+
+
+PLANCK_LCDM = Reference("Planck ΛCDM", "lcdm", {**PLANCK, "rdrag": 147.09})  # r_d of the same fit
+
+
+def references_of(result: Reconstruction) -> list[Reference]:
+    """LCDM comes first: its best fit to the same data if the result has that, or else Planck's."""
+    if not result.model.is_cosmological:
+        return []
+    if not (test := result.significance):
+        return [PLANCK_LCDM]
+    return [
+        Reference(f"{MODELS[theory].label} best fit", theory, baseline.values)
+        for theory, baseline in (("lcdm", test.lcdm), ("cpl", test.cpl))
+        if baseline and theory != result.model.spec.curve
+    ]

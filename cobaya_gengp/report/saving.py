@@ -1,0 +1,35 @@
+"""Keeps a fit in a folder, with all that a later report would have to fit."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cobaya_gengp.errors import AccuracyError
+from cobaya_gengp.loading.saved_fit import FILE_NAME, packed
+from cobaya_gengp.report.folder import OutputFolder
+from cobaya_gengp.report.summary import tested
+from cobaya_gengp.results.reconstruction import Reconstruction
+
+
+def save_fit(result: Reconstruction, path: str | os.PathLike[str]) -> None:
+    folder = fit_folder(Path(path).expanduser())
+    folder.write(fit_files(completed(result, 0)))
+
+
+def fit_folder(path: Path) -> OutputFolder:
+    """With an owner of its own, so that no later report in the folder clears the fit away."""
+    return OutputFolder(path, "fit", [FILE_NAME])
+
+
+def fit_files(result: Reconstruction) -> dict[str, bytes]:
+    return {FILE_NAME: packed(result)}
+
+
+def completed(result: Reconstruction, seed: int) -> Reconstruction:
+    """With its test against LCDM and its optimised fit, where it has them."""
+    found = tested(result, seed)
+    if result.method == "marginalized":
+        with suppress(AccuracyError):  # the report says so
+            return replace(found, best=result.optimized)
+    return found
