@@ -69,6 +69,8 @@ class DarkEnergyCurve(Curve):
         In H0 and omegam, distances and theta_* are thin curved ridges.
         """
         own = [priors.by_hyperparameter[name] for name in ("H0", "omegam")]
+        if not any(probe.parameters for probe in self.probes):  # neither BAO nor the CMB
+            return {}
         if any(prior.is_fixed or prior.distribution for prior in own):
             return {}
         return {"H0": (np.log(0.33), 0.7), "omegam": (np.log(0.143), 0.7)}

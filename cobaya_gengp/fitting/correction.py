@@ -41,6 +41,7 @@ class Nodes:
 
     By default they follow Laplace's likelihood; else `log_like` is that which they follow, and
     `start` guesses their unknowns. `H0` is the value that each curve must have, if it is known.
+    The curves are drawn in equal numbers with the linear likelihood raised to each of `betas`.
     """
 
     unknowns: Unknowns
@@ -48,6 +49,7 @@ class Nodes:
     log_like: Array | None = None
     start: Array | None = None
     H0: Array | None = None
+    betas: tuple[float, ...] = (1.0,)
 
 
 def correct(ensemble: Ensemble, seed: int, curves: int = _CURVES_OF_A_CHAIN) -> Correction:
@@ -72,6 +74,7 @@ def weigh_curves(
 ) -> Correction | None:
     """With `each` curves for every node. None if not one of them is possible."""
     count, size = len(next(iter(nodes.values.values()))), len(model.sites)
+    each -= each % len(nodes.betas)
     spans = list(batches(count, size * max(size, each)))
     with one_thread():
         parts = [
@@ -118,7 +121,8 @@ def _weighed(
     fit, _ = model.gauss_newton(
         prior, unknowns, start=start, converged=_NEAR_ENOUGH if start is not None else None
     )
-    drawn = fit.draw(each, rng)
+    tempered = {beta: fit.tempered(beta) for beta in nodes.betas}
+    drawn = np.hstack([tempered[b].draw(each // len(nodes.betas), rng) for b in nodes.betas])
     if nodes.H0 is not None:  # z = 0 is the first site
         with_H0 = prior.covariance[:, 0] - np.vecmat(fit.gain[..., 0], fit.gain)
         drawn += (nodes.H0[rows, None] - drawn[..., :1]) * (with_H0 / with_H0[:, :1])[:, None]
@@ -130,7 +134,10 @@ def _weighed(
             unknowns.values(outer, at), at[..., : unknowns.size], unresolved
         )
 
-    log_weights = -fit.log_likelihood(drawn)
+    # Over the prior, the density of the draws is the average of these.
+    linear = fit.log_likelihood(drawn)
+    densities = [b * linear - tempered[b].log_evidence[:, None] for b in nodes.betas]
+    log_weights = np.log(len(densities)) - np.logaddexp.reduce(densities)
     if nodes.H0 is None and (directions := curved_directions(fit, residual, rng)).size:
         drawn, log_ratio = bend(fit, residual, drawn, directions)
         log_weights += log_ratio
@@ -138,8 +145,10 @@ def _weighed(
     found = observables.histories(unknowns.values(outer, drawn), at_sites, unresolved)
     log_weights += observables.log_likelihood_of(found) - observables.log_constant
     log_weights += unknowns.log_prior_ratio(outer, drawn)
-    if nodes.log_like is not None:
-        log_weights += (fit.log_evidence + observables.log_constant - nodes.log_like[rows])[:, None]
+    if nodes.log_like is None:
+        log_weights -= fit.log_evidence[:, None]
+    else:
+        log_weights += observables.log_constant - nodes.log_like[rows, None]
     values = {
         name: np.broadcast_to(column, (*log_weights.shape, 1)).reshape(-1, 1)
         for name, column in found.values.items()

@@ -23,6 +23,11 @@ from cobaya_gengp.models.unknowns import Unknowns
 _NODES_PER_PARAMETER = 128
 _CURVES, _MOST_CURVES = 14_000, 400_000
 _MOST_NODES = 4096
+_SPOT_CHECKS, _MOST_COARSENESS = 48, 0.2  # the scatter of ln L
+_SCAN = 256  # points of the prior, of which the best is the one to linearise about
+# Below this efficiency the posterior has tails that linear ones would miss, and hide that they do.
+_NEARLY_LINEAR, _CAUTIOUS = 0.6, (1.0, 1.0, 0.4, 0.1)
+_UNSEEN_ERROR = 0.02  # of ln Z there, as plain Monte Carlo of chronometers alone showed
 
 
 class JointFit(NamedTuple):
@@ -36,11 +41,23 @@ def coarse_model(model: JointModel) -> CoarseModel | None:
     """None if no curve is found at typical hyperparameters."""
     unknowns = Unknowns(model.observables, model.priors, model.curve.integrated(model.priors))
     priors = model.priors.fixing(unknowns.names)
-    typical = priors.columns(np.array([[np.mean(prior.typical) for prior in priors.free]]))
-    if not np.all(model.curve.is_physical(typical)):
-        return None
-    reference, found = model.gauss_newton(unknowns.extended(model.curve_prior(typical)), unknowns)
-    return CoarseModel(model, unknowns, reference) if found.all() else None
+
+    def about(point: Array) -> CoarseModel | None:
+        values = priors.columns(point[None])
+        if not np.all(model.curve.is_physical(values)):
+            return None
+        reference, found = model.gauss_newton(
+            unknowns.extended(model.curve_prior(values)), unknowns
+        )
+        return CoarseModel(model, unknowns, reference) if found.all() else None
+
+    first = about(np.array([np.mean(prior.typical) for prior in priors.free]))
+    if first is None or not priors.free:
+        return first
+    points = priors.from_unit(np.random.default_rng(0).random((_SCAN, len(priors.free))))
+    return (
+        about(points[(first.log_likelihood(points) + priors.log_order(points)).argmax()]) or first
+    )
 
 
 def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None:
@@ -49,14 +66,23 @@ def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None
         return None
     try:
         found = _explore(coarse, seed, tolerance)
+        some = resample(found.weights, _SPOT_CHECKS)
+        finer = coarse.refined().log_likelihood(coarse.priors.from_unit(found.unit[some]))
+        if not np.std(finer - found.rows[0, some]) < _MOST_COARSENESS:  # a rough curve
+            found = _explore(coarse := coarse.refined(), seed, tolerance)
     except AccuracyError:
         return None
     rng, dimension = np.random.default_rng(seed), found.unit.shape[1]
     order = spatial_order(found.unit, found.weights)
     count, curves = max(_NODES_PER_PARAMETER * min(dimension, 6), 1), _CURVES
+    betas: tuple[float, ...] = (1.0,)
     while True:
         rows = order[resample(found.weights[order], count)]
-        correction = _at_nodes(coarse, found.unit[rows], found.rows[0, rows], curves // count, rng)
+        values = coarse.priors.columns(coarse.priors.from_unit(found.unit[rows]))
+        nodes = Nodes(
+            coarse.unknowns, values, found.rows[0, rows], coarse.start(values), betas=betas
+        )
+        correction = weigh_curves(model, nodes, curves // count, rng)
         if correction is None:
             return None
         error = math.hypot(found.log_evidence_error, correction.evidence_error)
@@ -64,14 +90,18 @@ def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None
         excess = max(
             correction.evidence_error / tolerance, 0.6 / tolerance**2 / correction.effective
         )
-        if excess <= 1 or curves >= _MOST_CURVES:
+        is_trusted = correction.efficiency > _NEARLY_LINEAR or betas == _CAUTIOUS
+        if is_trusted and (excess <= 1 or curves >= _MOST_CURVES):
             break
+        betas = betas if is_trusted else _CAUTIOUS
         growth = min(max(2.0, 1.3 * excess), 8.0)
         curves = min(int(curves * growth), _MOST_CURVES)
         if dimension and correction.evidence_error > tolerance:
             count = min(2 * count, _MOST_NODES)
     if not max(error, 1.5 / math.sqrt(correction.effective)) <= 1.5 * WORST_ERROR:
         return None
+    if betas == _CAUTIOUS:
+        error = math.hypot(error, _UNSEEN_ERROR)
     log_evidence = found.log_evidence + correction.log_evidence_shift
     return JointFit(correction, log_evidence, error, found.evaluations + curves)
 
@@ -94,11 +124,3 @@ def _explore(coarse: CoarseModel, seed: int, tolerance: float) -> Marginal:
         seed=seed,
     )
     return replace(found, rows=found.rows - priors.log_order_weight)
-
-
-def _at_nodes(
-    coarse: CoarseModel, unit: Array, log_like: Array, each: int, rng: np.random.Generator
-) -> Correction | None:
-    values = coarse.priors.columns(coarse.priors.from_unit(unit))
-    nodes = Nodes(coarse.unknowns, values, log_like, coarse.start(values))
-    return weigh_curves(coarse.model, nodes, each, rng)

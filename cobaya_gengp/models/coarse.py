@@ -1,5 +1,8 @@
 """A cheap likeness of a joint model's likelihood, with which to explore its hyperparameters."""
 
+import copy
+from typing import Self
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
@@ -24,7 +27,7 @@ class CoarseModel:
     """
 
     def __init__(self, model: JointModel, unknowns: Unknowns, reference: Linearised) -> None:
-        self.model, self.unknowns = model, unknowns
+        self.model, self.unknowns, self._is_fine = model, unknowns, False
         self.priors: Priors = model.priors.fixing(unknowns.names)
         self._reference, self._centre = reference.prior.values, reference.mean[0]
         sites, size = model.sites, unknowns.size
@@ -59,6 +62,12 @@ class CoarseModel:
         ]
         self._terms = np.reshape([self._constant, *terms], (4, -1))
 
+    def refined(self) -> Self:
+        """With the model's own sites, which is several times dearer."""
+        fine = copy.copy(self)
+        fine._is_fine, fine._pairs, fine._operator = True, self.model.pairs, self._jacobian
+        return fine
+
     def start(self, values: Values) -> Array:
         """The reference's unknowns, moved to suit each sample."""
         found = np.tile(self._centre, (len(stretch := self._stretch(values)), 1))
@@ -77,11 +86,11 @@ class CoarseModel:
     def _evaluate(self, values: Values) -> Array:
         kernel, stretch = self.model.kernel, self._stretch(values)
         prior = kernel.own_matrix(self._pairs, values)
-        within = self._cells.unresolved_variance(
-            prior, kernel.own_matrix(self._same, values)[..., 0]
-        )
         amounts = np.ones((len(prior), 4))
-        amounts[:, 2], amounts[:, 3:] = np.median(within, axis=1), kernel.scatter(values)
+        amounts[:, 2], amounts[:, 3:] = 0, kernel.scatter(values)
+        if not self._is_fine:
+            at_points = kernel.own_matrix(self._same, values)[..., 0]
+            amounts[:, 2] = np.median(self._cells.unresolved_variance(prior, at_points), axis=1)
         amounts[:, 1:] *= stretch**2
         covariance = self._operator @ (prior * stretch[..., None] ** 2) @ self._operator.T
         covariance += (amounts @ self._terms).reshape(covariance.shape)

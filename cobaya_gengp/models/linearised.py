@@ -57,6 +57,11 @@ class Linearised:
         residual = observed - unknowns @ self.jacobian.mT
         return -0.5 * np.vecdot(residual, residual)
 
+    def tempered(self, beta: float) -> "Linearised":
+        """With the likelihood raised to `beta`."""
+        misfit = Misfit(self.observed * beta**0.5, self.jacobian * beta**0.5)
+        return self if beta == 1 else linearise(self.prior, misfit, np.zeros(self.cross.shape[-1]))
+
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """For a batch: (batch, count, unknowns), as draws from the prior that the data pull in."""
         batch, data, size = self.cross.shape

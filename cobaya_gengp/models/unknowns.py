@@ -30,7 +30,7 @@ class Unknowns:
         self._pivots = self.curve.pivots(priors) if names else {}
         if not self._pivots.keys() <= set(names):
             self._pivots = {}
-        self._is_log = [bool(prior.from_unit(np.array(1e-9)) > 0) for prior in self._priors]
+        self._is_log = [_is_a_scale(prior) for prior in self._priors]
         found = [
             self._pivots.get(name) or _stand_in(prior, is_log)
             for name, prior, is_log in zip(names, self._priors, self._is_log, strict=True)
@@ -113,6 +113,12 @@ class Unknowns:
                 found, more = self.curve.from_pivots(values, Path(unknowns[..., :1], averages))
                 values, log_jacobian = values | found, log_jacobian + more
         return values, log_jacobian
+
+
+def _is_a_scale(prior: Prior) -> bool:
+    """Whether it keeps well away from zero, where a logarithm would have a long tail."""
+    low, high = prior.from_unit(np.array([1e-9, 1 - 1e-9]))
+    return bool(0 < high < 6 * low)
 
 
 def _stand_in(prior: Prior, is_log: bool) -> tuple[float, float]:
