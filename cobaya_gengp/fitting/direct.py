@@ -10,14 +10,15 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import LOST_PRECISION, AccuracyError, InputError, unknown
-from cobaya_gengp.execution import one_thread, progress
+from cobaya_gengp.execution import one_thread
 from cobaya_gengp.fitting import large_data
-from cobaya_gengp.fitting.best import CHEAP_SITES, best_point, thoroughness
+from cobaya_gengp.fitting.best import best_point
 from cobaya_gengp.fitting.correction import Correction, correct, resolution_error
+from cobaya_gengp.fitting.integration import integrate
 from cobaya_gengp.fitting.joint import JointFit, joint_fit
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.inference.marginalise import WORST_ERROR, Marginal, marginalise
-from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
+from cobaya_gengp.inference.marginalise import WORST_ERROR
+from cobaya_gengp.inference.mixture import spatial_order
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.joint import JointModel
@@ -27,7 +28,7 @@ from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.specification import DEFAULT_CELLS, Specification
 
-_MOST_EXACT_SITES = 1000  # an exact integration then takes minutes, and grows as the cube
+_STRATIFIED = 4000  # such samples give bands as well as the whole integration does
 
 
 def fit(
@@ -65,29 +66,32 @@ def marginalized_fit(model: Model, seed: int = 0, tolerance: float | None = None
     _require_some_precision(model)
     with one_thread():
         if isinstance(model, JointModel) and (quick := joint_fit(model, seed, tolerance or 0.01)):
-            return _finished(_from_joint_fit(quick, seed))
-        ensemble, found = (_integrate_linear if model.is_linear else _integrate)(
-            model, seed, tolerance
-        )
+            return _from_joint_fit(quick, seed)
+        ensemble, found = integrate(model, seed, tolerance)
     rng = np.random.default_rng(seed)
     H0 = found.rows[1] + found.rows[2] * rng.standard_normal(len(ensemble))
     result = from_samples(ensemble, H0, seed)
-    if result.ensemble is ensemble:
+    if model.is_approximate:
+        error = quantile_error(result.ensemble, False)
+    else:  # thinning along H0's mean and error, and then the rest, adds almost no noise
+        in_order = ensemble.take(
+            spatial_order(np.hstack([found.rows[1:].T, found.unit]), found.weights)
+        )
+        most = large_data.affordable_samples(
+            ensemble.model, _STRATIFIED if model.is_linear else None
+        )
+        result = replace(result, ensemble=in_order.thinned(most))
         spread = np.sqrt(np.cov(H0, aweights=ensemble.weights)) if len(H0) > 1 else 0.0
         error = float(found.quantile_error * spread)
-    else:
-        if not model.is_approximate:  # thinning in the order of H0 adds it almost no noise
-            in_order = ensemble.take(np.argsort(found.rows[1]))
-            thinned = in_order.thinned(large_data.affordable_samples(ensemble.model))
-            result = replace(result, ensemble=thinned)
-        error = quantile_error(result.ensemble, False)
-    result = replace(
-        result.finding(converged=True, evaluations=found.evaluations, H0_monte_carlo_error=error),
-        log_evidence=found.log_evidence + result.diagnostics.get("log_evidence_shift", 0.0),
-        log_evidence_error=found.log_evidence_error,
-        best=model.spec,
+    shift = result.diagnostics.get("log_evidence_shift", 0.0)
+    return _integrated(
+        result,
+        model,
+        found.log_evidence + shift,
+        found.log_evidence_error,
+        evaluations=found.evaluations,
+        H0_monte_carlo_error=error,
     )
-    return _finished(result)
 
 
 def from_samples(ensemble: Ensemble, H0: Array | None, seed: int) -> Reconstruction:
@@ -100,17 +104,25 @@ def from_samples(ensemble: Ensemble, H0: Array | None, seed: int) -> Reconstruct
 
 
 def _from_joint_fit(found: JointFit, seed: int) -> Reconstruction:
-    result, exact = _corrected(found.correction, seed), found.correction.ensemble
+    result = _corrected(found.correction, seed)
     error = (
-        found.correction.quantile_error
-        * np.ptp(weighted_quantiles(exact.values["H0"], exact.weights, ONE_SIGMA))
-        / 2
+        found.correction.quantile_error * np.ptp(result.H0) / 2 if result.model.has_H0 else np.nan
     )
-    result = result.finding(
-        converged=True, evaluations=found.evaluations, H0_monte_carlo_error=error
+    return _integrated(
+        result,
+        result.model,
+        found.log_evidence,
+        found.log_evidence_error,
+        evaluations=found.evaluations,
+        H0_monte_carlo_error=float(error),
     )
-    evidence = {"log_evidence": found.log_evidence, "log_evidence_error": found.log_evidence_error}
-    return replace(result, best=result.model.spec, **evidence)  # type: ignore[arg-type]
+
+
+def _integrated(
+    result: Reconstruction, model: Model, evidence: float, error: float, **found: Any
+) -> Reconstruction:
+    result = replace(result, log_evidence=evidence, log_evidence_error=error, best=model.spec)
+    return _finished(result.finding(converged=True, **found))
 
 
 def _corrected(correction: Correction, seed: int) -> Reconstruction:
@@ -202,60 +214,3 @@ def _finished(result: Reconstruction) -> Reconstruction:
     if result.has_arbitrary_scale:  # they would depend on the made-up scale
         result = replace(result, log_evidence=None, log_evidence_error=None, log_likelihood=None)
     return annotate(result)
-
-
-def _integrate(model: Model, seed: int, tolerance: float | None) -> tuple[Ensemble, Marginal]:
-    priors = model.priors
-    is_cheap = not model.is_approximate and len(model.sites) < CHEAP_SITES
-    usual = (
-        0.01
-        if not (is_cheap and all(p.is_direct for p in model.probes))
-        else 0.005
-        if model.mean.expansion
-        else 0.002
-    )
-    with progress("marginalising", unit=" evaluations") as bar:
-
-        def evaluate(unit: Array) -> Array:
-            points, log_weight = model.from_unit(unit)
-            parts = []
-            for part in np.array_split(points, len(points) // 2048 + 1 if is_cheap else 16):
-                if len(part):
-                    parts.append(model.evaluate_points(part))
-                    bar.update(len(part))
-            rows = np.hstack(parts)
-            rows[0] += log_weight
-            return rows
-
-        found = marginalise(
-            evaluate,
-            len(priors.free),
-            tolerance=tolerance or usual,
-            budget=400_000 if is_cheap else 100_000,
-            population=(1024 if is_cheap or len(priors.free) > 4 else 512) * thoroughness(model),
-            seed=seed,
-        )
-    return Ensemble(
-        model, model.completed(priors.columns(model.from_unit(found.unit)[0])), found.weights
-    ), found
-
-
-def _integrate_linear(
-    exact: Model, seed: int, tolerance: float | None
-) -> tuple[Ensemble, Marginal]:
-    """Integrates a compressed model, made finer until the exact one agrees with it."""
-    model = large_data.coarsest_safe_compression(exact)
-    while model:
-        ensemble, found = _integrate(model, seed, tolerance)
-        adequate = large_data.adequate_compression(exact, ensemble)
-        if adequate and len(adequate.sites) <= len(model.sites):
-            return ensemble, found
-        model = adequate
-    if len(exact.sites) > _MOST_EXACT_SITES:
-        raise AccuracyError(
-            f"{len(exact.sites) - 1} points are too many for a direct fit if the curve may be "
-            "rough or periodic, or the data scatter beyond their errors: bin them to fewer than "
-            f"{_MOST_EXACT_SITES}, exclude small l_f and nu with priors, or run cobaya_gengp.GP "
-            "with mcmc"
-        )
-    return _integrate(exact, seed, tolerance)

@@ -1,5 +1,7 @@
 """Finds a cheaper model that is as good as the exact one where the posterior lies."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -12,6 +14,8 @@ from cobaya_gengp.results.ensemble import Ensemble
 _NODES = (48, 96, 192, 384)
 _FEWEST_POINTS = 150
 _AGREEMENT = 0.01  # in ln L, and in standard deviations of H0
+_LOOSEST_SCATTER, _LOOSEST_ERROR = 0.2, 0.05  # in those two
+_EXACT_CHECKS = 8
 _FALSE_ALARM = 1e-3  # the chance that noise at one scale is taken for structure
 
 
@@ -47,28 +51,55 @@ def coarsest_safe_compression(exact: Model, fewest_nodes: int = 0) -> Compressed
     return CompressedModel(exact, safe) if safe else None
 
 
-def adequate_compression(exact: Model, posterior: Ensemble) -> CompressedModel | None:
-    """The coarsest one that agrees with `exact` on samples of the posterior."""
+class Compression(NamedTuple):
+    """With the exact ln L less its own, averaged over the posterior, and the error of that."""
+
+    model: CompressedModel
+    log_likelihood_shift: float
+    shift_error: float
+
+
+def adequate_compression(
+    exact: Model, posterior: Ensemble, must_compress: bool = False
+) -> Compression | None:
+    """The coarsest one that agrees with `exact` on samples of the posterior.
+
+    The finest one stands in for the exact on most of them. If one `must_compress`, it may itself
+    be used under a looser bound, on the scatter of ln L and not on its average.
+    """
     counts = node_counts(exact)
     if not counts:
         return None
-    probes = posterior.spot_checks()
-    truth = evaluations(exact, probes)
-    for nodes in counts:
-        model = CompressedModel(exact, nodes)
-        error = evaluations(model, probes) - truth
-        error[1:] /= np.maximum(truth[2], 1e-3 * truth[1].std() + 1e-300)
-        if np.sqrt(np.mean(error**2, axis=1)).max() < _AGREEMENT:
-            return model
+    checks, finest = posterior.spot_checks(), CompressedModel(exact, counts[-1])
+    reference = finest.evaluate_batch(checks.values)
+    models = [*(CompressedModel(exact, nodes) for nodes in counts[:-1]), finest]
+    errors = [_errors(model.evaluate_batch(checks.values), reference) for model in models]
+    # Where coarse and fine differ most, the fine one is likeliest to be wrong too.
+    rows = np.argsort(np.abs(errors[max(len(errors) - 2, 0)][0]))
+    rows = rows[
+        np.linspace(0, len(rows) - 1, _EXACT_CHECKS if len(counts) > 1 else len(rows), dtype=int)
+    ]
+    points = progress("exact likelihood", each(checks.take(rows).values), total=len(rows))
+    own = _errors(reference[:, rows], np.array([exact.evaluate(values) for values in points]).T)
+    for model, error in zip(models, errors, strict=True):
+        if (_size(error) + _size(own)).max() < _AGREEMENT:
+            return Compression(model, 0.0, 0.0)
+    if must_compress and own[0].std() < _LOOSEST_SCATTER and _size(own)[1:].max() < _LOOSEST_ERROR:
+        return Compression(finest, -float(own[0].mean()), float(own[0].std() / len(rows) ** 0.5))
     return None
 
 
-def evaluations(model: Model, ensemble: Ensemble) -> Array:
-    points = progress("exact likelihood", each(ensemble.values), total=len(ensemble))
-    return np.array([model.evaluate(values) for values in points]).T
-
-
-def affordable_samples(model: Model) -> int:
+def affordable_samples(model: Model, most: int | None = None) -> int:
     """How many samples a reconstruction keeps; each costs a factorisation for every band."""
     size = len(model.sites) if model.curve.has_process else 1
-    return int(np.clip(1e10 / size**3, 2000, 40_000))
+    return int(np.clip(1e10 / size**3, 1000 if most else 2000, most or 40_000))
+
+
+def _errors(found: Array, truth: Array) -> Array:
+    """Of ln L; and of H0's mean and error, in units of that error."""
+    unit = np.maximum(truth[2], 1e-3 * truth[1].std() + 1e-300)
+    return (found - truth) / np.array([np.ones_like(unit), unit, unit])
+
+
+def _size(errors: Array) -> Array:
+    return np.sqrt(np.mean(errors**2, axis=1))

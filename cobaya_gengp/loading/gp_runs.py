@@ -49,7 +49,7 @@ def from_gp(
     if model.is_linear:
         with one_thread():
             cheaper = large_data.adequate_compression(model, ensemble)
-        ensemble = replace(ensemble, model=cheaper or model)
+        ensemble = replace(ensemble, model=cheaper.model if cheaper else model)
     result = direct.from_samples(ensemble, H0, seed)
     fitted = [name for name in model.priors.names if prefix + name in run.sampled]
     return replace(

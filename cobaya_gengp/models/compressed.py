@@ -14,6 +14,8 @@ from cobaya_gengp.gp.sites import Sites
 from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.linear import LinearModel
 
+_MOST_CONDITION = 1e4
+
 
 def project(datasets: Sequence[Dataset], nodes: int) -> tuple[Array, Array, Array, float]:
     """A grid of at most `nodes` points, then `compress` of the data as a curve through them."""
@@ -45,13 +47,24 @@ class CompressedModel(LinearModel):
         self._observed = np.append(reduced, 0.0)
         self._noise = np.diag(np.append(np.ones(len(reduced)), self._padding))
         self._constant = sum(data.log_normalisation for data in self.datasets) - leftover / 2
+        self._is_direct = len(reduced) == len(grid) and np.linalg.cond(operator) < _MOST_CONDITION
+        if self._is_direct:  # the data then amount to one measurement at each node
+            inverse = np.linalg.inv(self._operator)
+            self._observed, self._noise = (
+                inverse @ self._observed,
+                inverse @ self._noise @ inverse.T,
+            )
+            self._constant -= np.linalg.slogdet(operator)[1]
+            self._operator = np.eye(len(self.sites))
 
     def _covariance(self, values: Values) -> Array:
         at_sites = self.kernel.matrix(self._pairs, values)
+        if self._is_direct:
+            return np.add(at_sites, self._noise, out=at_sites)
         return self._operator @ at_sites @ self._operator.T + self._noise
 
     def _residual(self, values: Values) -> Any:
         return self._observed - self.mean.at(values, self.sites.points) @ self._operator.T
 
     def _from_sites(self, whitener: Array) -> Array:
-        return whitener @ self._operator
+        return whitener if self._is_direct else whitener @ self._operator

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -196,9 +196,10 @@ class Reconstruction:
             raise InputError(f"probabilities must lie between 0 and 1, not {probabilities!r}")
         is_exact = wanted.linear and self.model.curve.is_direct
         result = np.empty((len(levels), len(redshifts)))
+        differentiable, most_undefined = cache(partial(self._differentiable, what=quantity)), 0.0
         for columns in self._alike(wanted, redshifts):
             chunk = redshifts[columns]
-            ensemble = self._differentiable(wanted.order_at(chunk), quantity)
+            ensemble = differentiable(wanted.order_at(chunk))
             if is_exact:
                 factor, weights = _rdrag_factor(ensemble.values, rdrag_power), ensemble.weights
                 found, deviations = (factor * x for x in ensemble.pointwise(chunk, wanted.order))
@@ -212,10 +213,12 @@ class Reconstruction:
                 result[:, columns] = sample_quantiles(found, levels)
             undefined = weights @ np.isnan(found) / weights.sum()
             result[:, columns[undefined > 0.5]] = np.nan
-            if (share := undefined[chunk != 0].max(initial=0)) > 1e-3:
-                log.warning(
-                    f"{quantity}: undefined on up to {share:.1%} of the curves, which are left out"
-                )
+            most_undefined = undefined[chunk != 0].max(initial=most_undefined)
+        if most_undefined > 1e-3:
+            log.warning(
+                f"{quantity}: undefined on up to {most_undefined:.1%} of the curves, which are left "
+                "out; where they are most, there is no number"
+            )
         return result
 
     def _alike(self, wanted: Quantity, z: Array) -> Iterator[Array]:

@@ -7,8 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from cobaya_gengp import AccuracyError, Dataset, fit
-from cobaya_gengp.fitting import direct as fitting
-from cobaya_gengp.fitting import large_data
+from cobaya_gengp.fitting import integration, large_data
 from cobaya_gengp.gp.interpolation import interpolation_matrix
 from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
 from cobaya_gengp.models.compressed import CompressedModel
@@ -73,7 +72,7 @@ def test_structure_finer_than_the_nodes_is_not_discarded(flaw, is_safe):
 
 
 def test_a_large_rough_table_is_refused(monkeypatch):
-    monkeypatch.setattr(fitting, "_MOST_EXACT_SITES", 300)
+    monkeypatch.setattr(integration, "_MOST_EXACT_SITES", 300)
     with pytest.raises(AccuracyError, match="320 points are too many .* scatter beyond"):
         fit(mock(320, scatter=1.5), mean="zero")
 
@@ -133,7 +132,10 @@ def test_the_gen_gp_agrees_with_a_converged_chain(tmp_path):
     np.savetxt(path, np.column_stack([data.z, data.values, data.errors]), header="z H error")
     options = {"Rminus1_stop": 0, "max_samples": 12_000, "seed": 0}
     _, sampler = run(
-        {"likelihood": {"cobaya_gengp.GP": {"data": str(path)}}, "sampler": {"mcmc": options}}
+        {
+            "likelihood": {"cobaya_gengp.GP": {"data": str(path), "mean": "zero"}},
+            "sampler": {"mcmc": options},
+        }
     )
     chain, result = sampler.samples(skip_samples=0.2), fit(data, mean="zero")
     assert sampler.Rminus1_last < 0.05

@@ -1,0 +1,71 @@
+"""A model's own likelihood, integrated over all its free parameters."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array
+from cobaya_gengp.errors import AccuracyError
+from cobaya_gengp.execution import progress
+from cobaya_gengp.fitting import large_data
+from cobaya_gengp.fitting.best import CHEAP_SITES, thoroughness
+from cobaya_gengp.inference.marginalise import Marginal, marginalise
+from cobaya_gengp.models.base import Model
+from cobaya_gengp.results.ensemble import Ensemble
+
+_MOST_EXACT_SITES = 1000  # an exact integration then takes minutes, and grows as the cube
+
+
+def integrate(exact: Model, seed: int, tolerance: float | None) -> tuple[Ensemble, Marginal]:
+    """A large table is compressed, ever more finely until the exact model agrees."""
+    model = large_data.coarsest_safe_compression(exact)
+    while model:
+        ensemble, found = _integrate(model, seed, tolerance)
+        adequate = large_data.adequate_compression(
+            exact, ensemble, len(exact.sites) > _MOST_EXACT_SITES
+        )
+        if adequate and len(adequate.model.sites) <= len(model.sites):
+            evidence = found.log_evidence + adequate.log_likelihood_shift
+            error = math.hypot(found.log_evidence_error, adequate.shift_error)
+            return ensemble, replace(found, log_evidence=evidence, log_evidence_error=error)
+        model = adequate.model if adequate else None
+    if exact.is_linear and len(exact.sites) > _MOST_EXACT_SITES:
+        raise AccuracyError(
+            f"{len(exact.sites) - 1} points are too many for a direct fit if the curve may be very "
+            "rough or periodic, or the data scatter beyond their errors: bin them to fewer than "
+            f"{_MOST_EXACT_SITES}, exclude small l_f and nu with priors, or run cobaya_gengp.GP "
+            "with mcmc"
+        )
+    return _integrate(exact, seed, tolerance)
+
+
+def _integrate(model: Model, seed: int, tolerance: float | None) -> tuple[Ensemble, Marginal]:
+    priors = model.priors
+    is_cheap = not model.is_approximate and len(model.sites) < CHEAP_SITES
+    usual = 0.005 if model.mean.expansion else 0.002
+    if not (is_cheap and all(probe.is_direct for probe in model.probes)):
+        usual = 0.01
+    with progress("marginalising", unit=" evaluations") as bar:
+
+        def evaluate(unit: Array) -> Array:
+            points, log_weight = model.from_unit(unit)
+            parts = []
+            for part in np.array_split(points, len(points) // 2048 + 1 if is_cheap else 16):
+                if len(part):
+                    parts.append(model.evaluate_points(part))
+                    bar.update(len(part))
+            rows = np.hstack(parts)
+            rows[0] += log_weight
+            return rows
+
+        found = marginalise(
+            evaluate,
+            len(priors.free),
+            tolerance=tolerance or usual,
+            budget=400_000 if is_cheap else 100_000,
+            population=(1024 if is_cheap or len(priors.free) > 4 else 512) * thoroughness(model),
+            seed=seed,
+        )
+    values = model.completed(priors.columns(model.from_unit(found.unit)[0]))
+    return Ensemble(model, values, found.weights), found
