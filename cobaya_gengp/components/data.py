@@ -74,7 +74,7 @@ class DataComponent(Component):
     @classmethod
     def is_installed(cls, path: str, data: bool = True, **_: Any) -> bool:
         """For `cobaya-install`: whether `path` has the samples that the input names."""
-        options = frames._local("cobaya.install", "install", "info") or {}
+        options = frames.installed_options()
         samples = (SAMPLES.get(built_in_name(entry) or "") for entry in cls._entries(options))
         return not data or all(sample.is_in(path) for sample in samples if sample)
 

@@ -58,6 +58,7 @@ class Quantity:
     needs_distance: bool = False
     needs_omegam: bool = False
     scale_free: bool = False  # unchanged when H is multiplied by a constant
+    denominator: str | None = None  # a quantity at whose zeros it has poles
 
     def order_at(self, z: Any) -> int:
         """The highest derivative of H needed at these redshifts."""
@@ -145,7 +146,16 @@ QUANTITIES: dict[str, Quantity] = {
         Quantity(
             "f_de", r"f_\mathrm{DE}", "", _dark_energy_ratio, needs_omegam=True, scale_free=True
         ),
-        Quantity("w", "w", "", _equation_of_state, order=1, needs_omegam=True, scale_free=True),
+        Quantity(
+            "w",
+            "w",
+            "",
+            _equation_of_state,
+            order=1,
+            needs_omegam=True,
+            scale_free=True,
+            denominator="f_de",
+        ),
         _distance("D_M", lambda c: c.transverse),
         _distance("D_A", lambda c: c.transverse / (1 + c.z)),
         _distance("D_L", _luminosity),
@@ -156,6 +166,14 @@ QUANTITIES: dict[str, Quantity] = {
         ),
     )
 }
+
+
+def straddles_zero(denominator: Array) -> Array:
+    """At which redshifts the 68% interval of some draws holds zero.
+
+    A ratio's quantiles are there set by its poles, and need not hold the truth.
+    """
+    return np.minimum((denominator < 0).mean(axis=0), (denominator > 0).mean(axis=0)) > 0.1587
 
 
 def transition_redshifts(z: Array, q: Array) -> tuple[Array, Array]:

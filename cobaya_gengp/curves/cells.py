@@ -11,7 +11,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.distances import C_KM_S
 from cobaya_gengp.gp.interpolation import interpolation_matrix
 
-_OUTER_WIDTH = 0.03  # in ln(1+z), of the cells past the data
+_OUTER_WIDTH = 0.05  # in ln(1+z), of the cells past the data
 
 # A curve that varies by more than this share of itself within a cell may cross zero there.
 _ROUGHEST = 0.2

@@ -97,7 +97,7 @@ class Predictor:
         gain = self.gain(given) if self._blocks else np.empty((*given.whitener.shape[:2], 0))
         if frame is not None:
             own = given.whitener @ self._matrix(self._observed, frame, values)
-            roots = _frame_roots(self._matrix(frame, frame, values), own, len(frame.points))
+            roots = self._frame_roots(frame, values, own)
             at_frame = given.apply(residual, own) + given.apply(first, roots.swapaxes(1, 2))
             if self._blocks:
                 left = self._cross(frame, values) - own.swapaxes(1, 2) @ gain
@@ -108,6 +108,20 @@ class Predictor:
         noise = self._whole_noise if whole else self._pointwise_noise
         found = given.apply(residual, gain) + noise(given, gain, normals)
         return at_frame, np.split(found, len(self._blocks), axis=1)
+
+    def _frame_roots(self, frame: Sites, values: Values, gain: Array) -> Array:
+        """Factors of the posterior, with just enough added to outweigh the error of its terms."""
+        pairs = self._pair(frame, frame)
+        covariance = self._kernel.own_matrix(pairs, values)
+        of_integrals = 4e-9 * np.ptp(covariance, axis=(1, 2))[:, None]
+        if self._kernel.trend:
+            covariance += self._kernel.trend.matrix(pairs, (0, 0))
+        diagonal, points = np.einsum("sii->si", covariance), len(frame.points)
+        added = 1e-14 * diagonal + 1e-300
+        added[:, points:] = 100 * added[:, points:] + of_integrals
+        covariance -= gain.swapaxes(1, 2) @ gain
+        diagonal[...] = np.maximum(diagonal, 0) + added
+        return cholesky(covariance)
 
     def _whole_noise(self, given: Conditioned, gain: Array, normals: Array) -> Array:
         prior = self._prior(given.values)
@@ -142,15 +156,9 @@ class Predictor:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
     def _matrix(self, a: Sites, b: Sites, values: Values, orders: Any = (0, 0)) -> Array:
+        return self._kernel.matrix(self._pair(a, b), values, orders)
+
+    def _pair(self, a: Sites, b: Sites) -> Pairs:
         if (a, b) not in self._pairs:
             self._pairs[a, b] = pair(a, b)
-        return self._kernel.matrix(self._pairs[a, b], values, orders)
-
-
-def _frame_roots(prior: Array, gain: Array, points: int) -> Array:
-    """Cholesky factors of the posterior, with just enough added to outweigh rounding."""
-    covariance = prior - gain.swapaxes(1, 2) @ gain
-    diagonal, before = np.einsum("sii->si", covariance), np.einsum("sii->si", prior)
-    diagonal[...] = np.maximum(diagonal, 0) + 1e-14 * before + 1e-300
-    diagonal[:, points:] += 1e-9 * diagonal[:, points:] + 1e-12 * before[:, points:]
-    return cholesky(covariance)
+        return self._pairs[a, b]

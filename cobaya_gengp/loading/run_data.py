@@ -12,6 +12,7 @@ from cobaya_gengp.components.gp_background import GPPrior
 from cobaya_gengp.components.guided import GuidedCurve
 from cobaya_gengp.components.parametric import Parametric
 from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.datasets.installed import add_packages_path
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.loading.chains import StoredRun
 from cobaya_gengp.results.samples import Samples
@@ -34,6 +35,7 @@ class RunData:
 
 def run_data(run: StoredRun) -> RunData:
     found = RunData()
+    add_packages_path(run.info.get("packages_path"))
     for name, stored in run.info["likelihood"].items():
         cls = class_of(name, stored, "likelihood")
         options = {**(stored or {}), "external": cls}

@@ -41,31 +41,29 @@ def draw(
     if not curve.has_process:
         return view.histories(chosen.values, Path(np.empty(0), np.empty(0), drawn), order)
 
-    # The frame is what every redshift depends on: H(0), and the cells.
-    frame = Sites(np.full(int(curve.is_direct), curve.origin), view.edges)
-    in_frame = _known_frame(chosen, frame)
-    is_drawn = in_frame is None
-    if in_frame is None:
-        in_frame = model.mean.at_sites(chosen.values, frame) + np.zeros((n, 1))
-    frame_normals = rng.standard_normal(in_frame.shape) if is_drawn else np.empty((n, 0))
+    # What every redshift depends on, H(0) and the cells, is known or else drawn first.
+    known, frame = _frame(chosen, Sites(np.full(int(curve.is_direct), curve.origin), view.edges))
+    in_frame = (
+        model.mean.at_sites(chosen.values, frame) + np.zeros((n, 1)) if frame else known[:, :0]
+    )
+    frame_normals = rng.standard_normal(in_frame.shape)
     normals = rng.standard_normal((n, len(orders) * (len(z) if whole else 1)))
-    unresolved = np.zeros((n, len(frame) - len(frame.points)))
+    unresolved = np.zeros((n, 0 if view.edges is None else len(view.edges) - 1))
     sites = Sites(curve.coordinate(z))
     predictor = chosen.predictor([(sites, m) for m in orders])
-    size = len(orders) * len(z) + len(frame) * is_drawn
+    size = len(orders) * len(z) + in_frame.shape[1]
     for rows, given in chosen.conditioned(size, "curves", is_joint=whole) if size else ():
         if distances:
             unresolved[rows] = given.spread(curve.unresolved(given.values, view))
-        shift, found = predictor.draw(
-            given, normals[rows], whole, frame if is_drawn else None, frame_normals[rows]
-        )
+        shift, found = predictor.draw(given, normals[rows], whole, frame, frame_normals[rows])
         in_frame[rows] += shift
         for derivative, part in zip(drawn, found, strict=True):
             derivative[rows] += part
+    in_frame = np.hstack([known, in_frame])
     origin = in_frame[:, :1]
     if curve.is_direct:
         drawn[0][:, z == curve.origin] = origin
-    path = Path(origin, in_frame[:, len(frame.points) :], drawn, unresolved)
+    path = Path(origin, in_frame[:, int(curve.is_direct) :], drawn, unresolved)
     return view.histories(chosen.values, path, order)
 
 
@@ -79,12 +77,13 @@ def shuffled(found: Histories, rng: np.random.Generator) -> Histories:
     )
 
 
-def _known_frame(ensemble: Ensemble, frame: Sites) -> Array | None:
-    sites, known = ensemble.model.sites, ensemble.known
+def _frame(ensemble: Ensemble, whole: Sites) -> tuple[Array, Sites | None]:
+    """The leading sites that the samples fix, as columns; and the others, if there are any."""
+    sites, known, edges = ensemble.model.sites, ensemble.known, whole.edges
     if known is None:
-        return None
-    if frame.edges is None:
-        return known[:, :1].copy()
-    if ensemble.has_curves and np.array_equal(frame.edges, sites.edges):  # type: ignore[arg-type]
-        return np.hstack([known[:, : len(frame.points)], known[:, len(sites.points) :]])
-    return None
+        return np.empty((len(ensemble), 0)), whole
+    fixed = known[:, : len(whole.points)]
+    if edges is not None and ensemble.has_curves:  # a view's cells begin with the model's
+        averages = known[:, len(sites.points) :]
+        fixed, edges = np.hstack([fixed, averages]), edges[averages.shape[1] :]
+    return fixed, None if edges is None or len(edges) < 2 else Sites(np.empty(0), edges)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Quantity
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Quantity, straddles_zero
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles, sample_quantiles
@@ -187,7 +187,8 @@ class Reconstruction:
     ) -> Array:
         """Shape (len(probabilities), len(z)), over the curves on which the quantity is defined.
 
-        It is NaN where those are under half. No value depends on the other redshifts.
+        It is NaN where those are under half, and for w where the density may well be zero. No value
+        depends on the other redshifts.
         `rdrag_power` multiplies by a power of each sample's sound horizon: 1 for H r_d.
         """
         wanted, redshifts = self._quantity(quantity), self._redshifts(z)
@@ -206,18 +207,19 @@ class Reconstruction:
                 result[:, columns] = mixture_quantiles(found, deviations, weights, levels)
             else:
                 options = (QUANTILE_DRAWS, seed, omegam, rdrag_power, False)
-                found, weights = (
-                    _evaluate(ensemble, [wanted], chunk, *options)[wanted.name],
-                    np.ones(QUANTILE_DRAWS),
-                )
+                below = [QUANTITIES[wanted.denominator]] if wanted.denominator else []
+                found, *others = _evaluate(ensemble, [wanted, *below], chunk, *options).values()
+                for denominator in others:
+                    found[:, straddles_zero(denominator)] = np.nan
+                weights = np.ones(QUANTILE_DRAWS)
                 result[:, columns] = sample_quantiles(found, levels)
             undefined = weights @ np.isnan(found) / weights.sum()
             result[:, columns[undefined > 0.5]] = np.nan
             most_undefined = undefined[chunk != 0].max(initial=most_undefined)
         if most_undefined > 1e-3:
             log.warning(
-                f"{quantity}: undefined on up to {most_undefined:.1%} of the curves, which are left "
-                "out; where they are most, there is no number"
+                f"{quantity}: undefined on up to {most_undefined:.1%} of the curves, which are "
+                "left out; where they are most, there is no number"
             )
         return result
 

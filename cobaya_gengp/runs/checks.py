@@ -24,7 +24,7 @@ from cobaya_gengp.runs.entries import (
     full_options,
     is_ours,
 )
-from cobaya_gengp.runs.stock_data import overlapping_data
+from cobaya_gengp.runs.stock_data import counted_data
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ def _repeated_data(entries: list[_Entry], params: Mapping[str, Any]) -> Iterator
 def _named_data(entry: _Entry) -> list[Dataset]:
     """Named after the likelihood, since any component may be the one that runs these checks."""
     try:
-        datasets = overlapping_data(entry.name, entry.given)
+        datasets = counted_data(entry.name, entry.given)
     except InputError as error:
         raise InputError(f"{entry.name}: {error}") from None
     return [

@@ -52,6 +52,11 @@ def current_model() -> Any:
     return _local("cobaya.model", "_set_dependencies_and_providers", "self")
 
 
+def installed_options() -> dict[str, Any]:
+    """The options of the component that `cobaya-install` is looking at; empty at other times."""
+    return _local("cobaya.install", "install", "info") or {}
+
+
 def cited_options() -> dict[str, Any]:
     """The options of the component that `cobaya-bib` is citing; empty at other times."""
     options = _local("cobaya.bib", "get_bib_info", "component_infos") or {}

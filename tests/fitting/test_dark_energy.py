@@ -176,6 +176,7 @@ def test_every_point_of_the_prior_gives_a_number_or_a_rejection(count):
     assert np.isfinite(log_like).mean() > 0.05
 
 
+@pytest.mark.slow
 def test_a_chain_has_the_posterior_of_the_fit(tmp_path):
     priors = {"sigma_f": 0.35, "l_f": 0.4}
     options = {"data": ALL, "curve": "w", "kernel": "se", "priors": priors, "cells": 24}

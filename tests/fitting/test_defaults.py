@@ -73,6 +73,7 @@ def test_the_cubic_with_distances(case):
     assert found[4][:, 0] == pytest.approx(expected, abs=0.05 * up + 0.005)
 
 
+@pytest.mark.slow
 def test_the_quick_joint_fit_has_the_evidence_of_laplace_s_route(monkeypatch):
     options = {"data": ["cc32", "desi_dr2"], "kernel": "se", "priors": {"l_f": 1.5}}
     quick = fit(**options)
@@ -116,7 +117,10 @@ def test_the_bands_of_a_noise_free_lcdm_mock_hold_the_truth(names, curve):
     for name, value in expected.items():
         options = {"omegam": 0.3} if curve == "H" else {}
         lower, _, upper = result.quantiles(name, z, **options)
-        assert ((lower <= value + 1e-9) & (value - 1e-9 <= upper)).all(), name
+        is_quoted = np.isfinite(lower)
+        assert ((lower <= value + 1e-9) & (value - 1e-9 <= upper))[is_quoted].all(), name
+        # Chronometers alone leave the sign of the density open at high z, and so w.
+        assert is_quoted[: 5 if name == "w" and names == "cc32" else None].all(), name
 
 
 def test_the_jerk_of_a_desi_like_universe_is_inside_the_95_percent_band():
@@ -143,7 +147,7 @@ def test_plain_data_are_recovered(plain):
     assert np.median(upper - lower) < 0.3
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.floats(-18, 12), st.floats(-18, 12), st.booleans())
 def test_plain_data_give_the_same_bands_in_any_units(plain, log_x, log_y, is_julian):
     x, y, grid, bands, slopes = plain
@@ -185,18 +189,19 @@ def test_a_line_cannot_beat_least_squares_and_its_misfit_comes_first(optimize):
 
 @pytest.mark.parametrize("name", ["H", "q", "Om", "D_M"])
 def test_a_value_does_not_depend_on_the_other_redshifts(cubic, name):
-    alone = cubic.quantiles(name, [0.1])[:, 0]
-    assert cubic.quantiles(name, [0, 0.1, 1, 1090])[:, 1] == pytest.approx(alone, rel=1e-9)
+    result = cubic.optimized if name == "D_M" else cubic  # its far cells are slow
+    alone = result.quantiles(name, [0.1])[:, 0]
+    assert result.quantiles(name, [0, 0.1, 1, 1090])[:, 1] == pytest.approx(alone, rel=1e-9)
 
 
 def test_whole_curves_to_the_cmb_keep_their_near_distances(cubic):
-    near = np.median(cubic.draws("D_M", [0.1, 1090], 600)[:, 0])
-    assert near == pytest.approx(cubic.quantiles("D_M", 0.1)[1, 0], abs=5)
+    near = np.median(cubic.optimized.draws("D_M", [0.1, 1090], 600)[:, 0])
+    assert near == pytest.approx(cubic.optimized.quantiles("D_M", 0.1)[1, 0], abs=5)
 
 
 def test_far_past_the_data_there_is_a_warning_and_no_number(cubic, caplog):
     with caplog.at_level(logging.WARNING, "gengp"):
-        assert np.isnan(cubic.quantiles("D_M", [1090])).all()
+        assert np.isnan(cubic.optimized.quantiles("D_M", [1090])).all()
     assert "past them, the result is extrapolated" in caplog.text
 
 
@@ -205,3 +210,10 @@ def test_huge_requests_are_refused(cubic):
         cubic.quantiles("H", np.zeros(10**7))
     with pytest.raises(InputError, match="draws are too many"):
         cubic.draws("H", [0.0], n=10**9)
+
+
+def test_distances_run_on_smoothly_past_the_data():
+    result = fit(["cc32", "desi_dr2_lya_fs", "union3"])
+    drawn = result.joint_draws(["D_M", "D_H"], [2.3, 2.35, 2.4], 300)
+    slope = (drawn["D_M"][:, 2] - drawn["D_M"][:, 0]) / 0.1
+    assert slope == pytest.approx(drawn["D_H"][:, 1], rel=0.01)

@@ -130,3 +130,9 @@ def test_post_cannot_remove_the_prior_of_the_curve(tmp_path):
     removal = {"suffix": "new", "remove": {"likelihood": "cobaya_gengp.GPPrior"}}
     with pytest.raises(LoggedError, match="GPPrior"):
         run({"output": prefix, "post": removal | {"add": {"likelihood": {"H0.riess2020": None}}}})
+
+
+def test_the_cepheids_of_sh0es_count_once(packages_path):
+    likelihood = {GP: {"data": "pantheonplus_shoes"}, "H0.riess2020": None}
+    with pytest.raises(LoggedError, match="count the data twice"):
+        update_info({"likelihood": likelihood})
