@@ -80,7 +80,8 @@ def marginalized_fit(model: Model, seed: int = 0, tolerance: float | None = None
         most = large_data.affordable_samples(
             ensemble.model, _STRATIFIED if model.is_linear else None
         )
-        result = replace(result, ensemble=in_order.thinned(most))
+        if len(ensemble) > most:  # else it keeps the order of the samples
+            result = replace(result, ensemble=in_order.thinned(most))
         spread = np.sqrt(np.cov(H0, aweights=ensemble.weights)) if len(H0) > 1 else 0.0
         error = float(found.quantile_error * spread)
     shift = result.diagnostics.get("log_evidence_shift", 0.0)

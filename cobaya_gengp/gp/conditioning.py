@@ -113,12 +113,13 @@ class Predictor:
         """Factors of the posterior, with just enough added to outweigh the error of its terms."""
         pairs = self._pair(frame, frame)
         covariance = self._kernel.own_matrix(pairs, values)
-        of_integrals = 4e-9 * np.ptp(covariance, axis=(1, 2))[:, None]
+        of_cells = 4e-9 * np.ptp(covariance, axis=(1, 2))[:, None]
         if self._kernel.trend:
-            covariance += self._kernel.trend.matrix(pairs, (0, 0))
+            covariance += (trend := self._kernel.trend.matrix(pairs, (0, 0)))
+            of_cells = of_cells + 1e-9 * trend.diagonal()[len(frame.points) :]
         diagonal, points = np.einsum("sii->si", covariance), len(frame.points)
         added = 1e-14 * diagonal + 1e-300
-        added[:, points:] = 100 * added[:, points:] + of_integrals
+        added[:, points:] = 100 * added[:, points:] + of_cells
         covariance -= gain.swapaxes(1, 2) @ gain
         diagonal[...] = np.maximum(diagonal, 0) + added
         return cholesky(covariance)

@@ -172,8 +172,13 @@ class Reconstruction:
 
     def excluded_mass(self, order: int) -> float:
         """The posterior mass with nu <= order, left out of anything that needs this derivative."""
-        weights = self.ensemble.weights
-        return float(weights[~self.ensemble.has_derivative(order)].sum() / weights.sum())
+        columns, weights = self.samples.columns, self.samples.weights  # the ensemble may be thinned
+        values = {
+            name: columns[name][:, None] if name in columns else own[:1]
+            for name, own in self.ensemble.values.items()
+        }
+        kept = Ensemble(self.model, values, weights).has_derivative(order)
+        return float(weights[~kept].sum() / weights.sum())
 
     def quantiles(
         self,
