@@ -44,6 +44,7 @@ def guide_constants(options: Mapping[str, Any]) -> dict[str, float]:
 class CAMB(GuidedCurve, StockCAMB):
     r"""CAMB \cite{Lewis:1999bs,Howlett:2012mh}, with a Gaussian-process w(a) for dark energy."""
 
+    _min_camb_version = "1.6.6"  # the first whose `set_params` takes a table of w
     model: GuidedBoltzmann
     params: dict[str, Any]
 
