@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.distances import C_KM_S
@@ -33,6 +32,8 @@ class Grid:
     def __init__(
         self, z: Array, coordinate: Callable[[Array], Array], holds_on: bool = False
     ) -> None:
+        from scipy.interpolate import CubicSpline  # slow to load, and most runs have no use for it
+
         self._beyond = z[-1] if holds_on else np.nan
         self.z, self.edges, self._coordinate = z, coordinate(z), coordinate
         count, log = len(z) - 1, np.log1p(z)

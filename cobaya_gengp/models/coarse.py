@@ -4,7 +4,6 @@ import copy
 from typing import Self
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.curves.cells import Cells
@@ -27,6 +26,8 @@ class CoarseModel:
     """
 
     def __init__(self, model: JointModel, unknowns: Unknowns, reference: Linearised) -> None:
+        from scipy.interpolate import CubicSpline
+
         self.model, self.unknowns, self._is_fine = model, unknowns, False
         self.priors: Priors = model.priors.fixing(unknowns.names)
         self._reference, self._centre = reference.prior.values, reference.mean[0]
