@@ -13,7 +13,8 @@ def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "compare",
         help="kernels and means side by side",
-        description="Fit every kernel with every mean, and average the kernels by their evidence.",
+        description="Fit every kernel with every mean, average the kernels by their evidence, and "
+        "say how well each data set is predicted by the others.",
     )
     options.add_data(parser)
     parser.add_argument(
@@ -25,11 +26,17 @@ def add_parser(subparsers: Any) -> None:
         help="default matern32,matern52,matern72,matern92,se,dse,matern",
     )
     parser.add_argument(
-        "--means", "--mean", type=_names, action="extend", metavar="M,M", help="default cubic"
+        "--means",
+        "--mean",
+        type=_names,
+        action="extend",
+        metavar="M,M",
+        help="default cubic; none with --curve w",
     )
     parser.add_argument(
         "--method", choices=("optimized", "marginalized"), help="only this one (default: both)"
     )
+    options.add_curve(parser)
     options.add_priors(parser)
     studies = parser.add_argument_group("further studies")
     studies.add_argument("--jackknife", action="store_true", help="H0 without each point in turn")
@@ -54,8 +61,9 @@ def run(args: argparse.Namespace) -> Outcome:
     found = compare(
         options.data_spec(args),
         args.kernels or KERNELS,
-        args.means or "cubic",
+        args.means,
         options.priors(args),
+        curve=args.curve,
         methods=args.method or tuple(METHODS),
         jackknife=args.jackknife,
         error_floor=args.error_floor,
@@ -79,6 +87,8 @@ def _names(text: str) -> list[str]:
 def _file_names(args: argparse.Namespace) -> list[str]:
     stems = ["compare", "compare_bands"]
     stems += [study for study in ("jackknife", "prior_sensitivity") if getattr(args, study)]
+    stems += ["prior_sensitivity_bands"] * args.prior_sensitivity
     names = [f"{stem}.{extension}" for stem in stems for extension in ("csv", "png", "pdf")]
     names += ["error_floor.csv"] * (args.error_floor is not None)
+    names += ["tension.csv"] * (len(args.data) > 1)
     return [*names, "compare.txt", "compare.tex", "compare.json"]

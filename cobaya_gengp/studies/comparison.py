@@ -1,6 +1,7 @@
 """Kernels and mean functions side by side, and their evidence-weighted average."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,12 +16,14 @@ from cobaya_gengp.fitting.direct import marginalized_fit, optimized_fit
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
-from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
+from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.results.scale import Scale
+from cobaya_gengp.results.significance import Significance
 from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies import leave_one_out as omission
+from cobaya_gengp.studies import tension
 from cobaya_gengp.studies.prior_variants import prior_variants
-from cobaya_gengp.studies.quoted import QUOTED, Mixture, Quoted, band, level, slope
+from cobaya_gengp.studies.quoted import Mixture, Quoted, band, level, quoted_of, slope
 
 KERNELS = ("matern32", "matern52", "matern72", "matern92", "se", "dse", "matern")
 METHODS = {"optimized": optimized_fit, "marginalized": marginalized_fit}
@@ -32,7 +35,7 @@ _REDSHIFTS = 50
 class Row:
     """One fit. Intervals are (lower, median, upper), and what does not exist is None.
 
-    `level` and `slope` are H0 and H'(0), unless the comparison's `scale` names others; the slope
+    `level` and `slope` are H0 and H'(0), unless the comparison's `quoted` names others; the slope
     leaves out `slope_excluded_mass`, where nu <= 1. If the fit failed, `notes` say why.
     """
 
@@ -50,11 +53,16 @@ class Row:
     log_likelihood: float | None = None
     log_evidence: float | None = None
     log_evidence_error: float | None = None
+    log_fit: float | None = None
+    occam_penalty: float | None = None
+    against_lcdm: Significance | None = None  # of a marginalised GP on w
+    tensions: list[tension.Tension] = field(default_factory=list)  # one for each data set
     leave_one_out: float | None = None
     weight: float | None = None  # in the average over the kernels with this mean
     band: Array | None = None  # (3, z)
     jackknife: Array | None = None  # H0 without each point: (3, points)
     notes: list[str] = field(default_factory=list)
+    misfit: str | None = None  # that of the notes which says that the fit is bad
 
 
 @dataclass
@@ -74,7 +82,7 @@ class Comparison:
     """`error_floor` and `prior_sensitivity` hold the further fits of those studies."""
 
     datasets: tuple[Dataset, ...]
-    scale: Scale
+    quoted: Quoted
     z: Array
     seed: int
     rows: list[Row]
@@ -84,23 +92,24 @@ class Comparison:
     notes: list[str]
 
     @property
-    def quoted(self) -> Quoted:
-        return QUOTED[self.scale]
+    def scale(self) -> Scale:
+        return self.quoted.scale
 
 
 def compare(
     data: Any = "cc32",
     kernels: Sequence[str | Kernel] | str = KERNELS,
-    means: Sequence[str] | str = ("cubic",),
+    means: Sequence[str] | str | None = None,
     priors: Mapping[str, Any] | None = None,
     *,
+    curve: str = "H",
     methods: Sequence[str] | str = tuple(METHODS),
     jackknife: bool = False,
     error_floor: float | None = None,
     prior_sensitivity: bool = False,
     seed: int = 0,
 ) -> Comparison:
-    """Fit every kernel with every mean, by each of `methods`.
+    """Fit every kernel with every mean, by each of `methods`. No `means` is the curve's default.
 
     Each of `priors` acts on the models with that parameter; `l_f` also sets `l_f_1` and `l_f_2`.
     The last three options add fits: without each point, with `error_floor` km/s/Mpc added in
@@ -109,9 +118,17 @@ def compare(
     datasets, methods = tuple(load_data(data)), list(dict.fromkeys(_listed(methods, "method")))
     for method in set(methods) - METHODS.keys():
         raise unknown("method", method, METHODS)
-    models = _models(datasets, _listed(kernels, "kernel"), _listed(means, "mean"), priors)
+    kernels = _listed(kernels, "kernel")
+    specs = [
+        Specification(datasets, kernel, mean, curve=curve)
+        for mean in ([None] if means is None else _listed(means, "mean"))
+        for kernel in kernels
+    ]
+    models = _models(specs, priors)
     if jackknife and not models[0].is_linear:
-        raise InputError("the jackknife takes measurements of H(z), not BAO or supernova distances")
+        raise InputError(
+            "the jackknife takes a GP on H and measurements of H(z), not BAO or supernova distances"
+        )
     if prior_sensitivity and "marginalized" not in methods:
         raise InputError("the prior-sensitivity study needs the marginalised fits")
     rows = [Row(model, method) for method in methods for model in models]
@@ -126,13 +143,15 @@ def compare(
     results = [row.result for row in rows if row.result]
     if not results:
         raise AccuracyError(f"no fit succeeded. {rows[0].notes[0]}")
-    scale, z = shared_scale(results), np.linspace(0, models[0].z_max, _REDSHIFTS)
-    mixtures = [_describe(row, scale, z, jackknife) for row in progress("describing", rows)]
-    for row in (*floored, *varied):
-        _summarise(row, scale)
+    quoted, z = quoted_of(results), np.linspace(0, models[0].z_max or 1, _REDSHIFTS)
+    mixtures = [_describe(row, quoted, z, jackknife) for row in progress("describing", rows)]
+    for row in progress("describing", [*floored, *varied]):
+        _summarise(row, quoted)
+    for row in (row for row in varied if row.result):
+        row.band = band(row.result, quoted, z).quantiles()  # type: ignore[arg-type]
     averages = _averages(rows, mixtures)
     notes = _notes(rows, averages)
-    return Comparison(datasets, scale, z, seed, rows, averages, floored, varied, notes)
+    return Comparison(datasets, quoted, z, seed, rows, averages, floored, varied, notes)
 
 
 def _listed(given: Any, what: str) -> list[Any]:
@@ -142,17 +161,17 @@ def _listed(given: Any, what: str) -> list[Any]:
     return items
 
 
-def _models(
-    datasets: Sequence[Dataset], kernels: list[Any], means: list[str], priors: Any
-) -> list[Model]:
+def _models(specs: list[Specification], priors: Any) -> list[Model]:
     if not isinstance(priors, Mapping | None):
         raise InputError(f"priors must look like {{nu: [0.5, 7]}}, not {priors!r}")
     priors, models = dict(priors or {}), []
     known: dict[str, None] = {}
-    for spec in (Specification(datasets, kernel, mean) for mean in means for kernel in kernels):
+    for spec in specs:
         default = build_model(spec)
         if not default.is_cosmological:
             raise InputError("compare takes cosmological data; for plain (x, y) data, use fit")
+        if not default.curve.has_process:
+            raise InputError(f"{default.label} has no kernel to compare; the curve is H or w")
         sources = _prior_sources(default, priors)
         known |= dict.fromkeys([*sources, *sources.values()])
         own = {name: priors[source] for name, source in sources.items() if source in priors}
@@ -190,46 +209,64 @@ def _with_floor(rows: list[Row], floor: float) -> list[Row]:
 
 
 def _with_other_priors(models: list[Model]) -> list[Row]:
-    return [
-        Row(build_model(model.spec.changed(priors=choices)), "marginalized", name)
-        for model in models
-        for name, choices in prior_variants(model.priors).items()
-    ]
+    rows = []
+    for model in models:
+        for name, choices in prior_variants(model.priors).items():
+            with suppress(InputError):  # a fixed length may leave another no room in this range
+                rows.append(
+                    Row(build_model(model.spec.changed(priors=choices)), "marginalized", name)
+                )
+    return rows
 
 
-def _summarise(row: Row, scale: Scale) -> Mixture | None:
-    if not (result := row.result):
-        return None
-    mixture = level(result, scale)
-    row.level = mixture.quantiles()[:, 0]
-    names = [prior.hyperparameter.name for prior in row.model.priors.free]
-    row.params = {name: result.samples.interval(name) for name in names}
-    row.log_likelihood, row.log_evidence = result.log_likelihood, result.log_evidence
-    row.log_evidence_error = result.log_evidence_error
-    row.notes += [note for note in result.notes if note != result.remarks.get("plug_in")]
-    return mixture
-
-
-def _describe(row: Row, scale: Scale, z: Array, jackknife: bool) -> list[Mixture | None]:
-    """Fills in the row, and gives the posteriors of its level, slope and band."""
-    of_level = _summarise(row, scale)
+def _summarise(row: Row, quoted: Quoted) -> list[Mixture | None]:
+    """Fills in what every row has, and gives the posteriors of its level and slope."""
     if not (result := row.result):
         return []
-    of_slope, of_band = slope(result, scale), band(result, scale, z)
-    row.band, row.chi2, row.dof = of_band.quantiles(), result.chi2, result.dof
+    of_level, of_slope = level(result, quoted), slope(result, quoted)
+    row.level = of_level.quantiles()[:, 0]
     if of_slope:
         row.slope, row.slope_excluded_mass = of_slope.quantiles()[:, 0], result.excluded_mass(1)
-        if row.method == "optimized" and not result.has_arbitrary_scale:
-            covariance = result.moments(0.0, (0, 1))[1]
-            spread = np.sqrt(covariance.diagonal().prod())
-            row.correlation = float(covariance[0, 1] / spread) if spread > 0 else None
+    names = [prior.hyperparameter.name for prior in row.model.priors.free]
+    row.params = {name: result.samples.interval(name) for name in names}
+    row.chi2, row.dof, row.log_likelihood = result.chi2, result.dof, result.log_likelihood
+    row.log_evidence, row.log_evidence_error = result.log_evidence, result.log_evidence_error
+    row.log_fit, row.occam_penalty = result.log_fit, result.occam_penalty
+    row.notes += [note for note in result.notes if note != result.remarks.get("plug_in")]
+    row.misfit = next((note for note in row.notes if note not in result.remarks.values()), None)
+    if row.method == "marginalized" and row.model.curve.has_matter:
+        try:
+            row.against_lcdm = result.against_lcdm(result.seed)
+        except (AccuracyError, InputError) as error:
+            row.notes.append(f"Not tested against ΛCDM: {error}.")
+    return [of_level, of_slope]
+
+
+def _describe(row: Row, quoted: Quoted, z: Array, jackknife: bool) -> list[Mixture | None]:
+    """Fills in a main row, and gives the posteriors of its level, slope and band."""
+    mixtures = _summarise(row, quoted)
+    if not (result := row.result):
+        return []
+    of_band = band(result, quoted, z)
+    row.band = of_band.quantiles()
+    if row.method == "optimized" and row.slope is not None and not quoted.drawn:
+        covariance = result.moments(0.0, (0, 1))[1]
+        spread = np.sqrt(covariance.diagonal().prod())
+        row.correlation = float(covariance[0, 1] / spread) if spread > 0 else None
+    if row.method == "marginalized" and len(row.model.datasets) > 1:
+        if tension.is_testable(row.model):
+            row.tensions = tension.tensions(row.model, result.ensemble, result.seed)
+        else:
+            row.notes.append(
+                f"Data sets are left out only up to {tension.MOST_VALUES} rows in all."
+            )
     if row.model.is_linear:
         try:
             row.leave_one_out = float(omission.leave_one_out(result).sum())
             row.jackknife = omission.jackknife(result) if jackknife else None
         except AccuracyError as error:
             row.notes.append(f"With a point left out, {error}.")
-    return [of_level, of_slope, of_band]
+    return [*mixtures, of_band]
 
 
 def _averages(rows: list[Row], mixtures: list[list[Mixture | None]]) -> list[Average]:
@@ -265,24 +302,31 @@ def _averages(rows: list[Row], mixtures: list[list[Mixture | None]]) -> list[Ave
 
 
 def _notes(rows: list[Row], averages: list[Average]) -> list[str]:
-    notes = []
+    notes = list(_tension_notes([row.tensions for row in rows if row.tensions]))
     if any(row.method == "optimized" for row in rows):
-        notes.append(
-            "Optimised errors leave out the uncertainty of every fitted parameter: the kernel's, "
-            "and any of a mean function or of the sound horizon."
-        )
-    if not rows[0].model.is_linear:
-        notes.append(
-            "No leave-one-out score: it is exact only for measurements of H(z), and BAO and "
-            "supernova distances are not linear in H."
-        )
+        held = "the kernel's parameters"
+        if rows[0].model.curve.is_direct:
+            held = "every fitted parameter: the kernel's, a mean function's, the sound horizon"
+        notes.append(f"Optimised errors leave out the uncertainty of {held}.")
     if rows[0].model.is_anchored:
         notes.append("Supernovae alone give no ln L or ln Z, and so no average over the kernels.")
-    if averages:
-        notes.append(
-            "The average gives each listed kernel the same prior odds. Its weights follow ln Z, "
-            "which depends on the ranges of the priors."
-        )
-        if any(row.method == "marginalized" and not row.result for row in rows):
-            notes.append("The average leaves out the kernels that could not be fitted.")
+    if averages and any(row.method == "marginalized" and not row.result for row in rows):
+        notes.append("The average leaves out the kernels that could not be fitted.")
     return notes
+
+
+def _tension_notes(by_model: list[list[tension.Tension]]) -> Iterator[str]:
+    for own in zip(*by_model, strict=True):
+        name = own[0].data.name
+        if all(found.p_value is None for found in own):
+            yield f"The other data cannot predict {name}, so nothing here tests it."
+        elif flagged := [found for found in own if found.is_flagged]:
+            worst = min(flagged, key=lambda found: found.p_value or 0)
+            note = f"TENSION: the other data do not predict {name}: p = {worst.p_value:.1g}"
+            if len(own) > 1:
+                note += (
+                    f" at worst, and below {tension.FLAGGED} in {len(flagged)} of {len(own)} fits"
+                )
+            if (worst.point_p_value or 0) < (worst.curve_p_value or 0):
+                note += f". Its {worst.place} is {worst.pull:+.1f} sigma off"
+            yield note + "."

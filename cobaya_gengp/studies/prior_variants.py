@@ -7,26 +7,33 @@ from cobaya_gengp.gp.matern import LARGEST_NU
 from cobaya_gengp.inference.priors import Prior, Priors
 
 _WIDEST_LOG10 = 7.0  # beyond this amplitude, rounding eats the data's errors
+_NARROW = 2.0  # decades: such a range says something, and a wider one only avoids saying it
+_ROUGH = -0.3  # log10 of nu, near the Matern 1/2
+
+Choice = tuple[str, dict[str, float]]
 
 
 def prior_variants(priors: Priors) -> dict[str, dict[str, Any]]:
     """Whole sets of priors, by a description of how each differs from `priors`.
 
     Fixed parameters and priors that are not flat stay as they are, and so do those of `rdrag`,
-    `omk`, `alpha` and `period`. Ranges follow the scale of the data, to the nearest decade.
+    the cosmology, `alpha` and `period`. A narrow range is halved. A wide one is cut to the scale of
+    the data, to the nearest decade.
     """
     flat = [prior for prior in priors.free if not prior.distribution]
     amplitudes, lengths, orders = (
         [prior for prior in flat if prior.hyperparameter.stem == stem]
         for stem in ("sigma_f", "l_f", "nu")
     )
+    of_kernel = [*amplitudes, *lengths, *orders]
     of_mean = [prior for prior in flat if prior.hyperparameter.is_of_mean]
     changes = {
-        "wider kernel": {p: _wider(p) for p in (*amplitudes, *lengths, *orders)},
-        "narrow sigma_f": {p: _two_decades(p) for p in amplitudes},
-        "narrow l_f": {p: _two_decades(p) for p in lengths},
-        "smooth": {p: _log10(p, 0, 1) for p in orders},
-        "flat, not logarithmic": {p: _linear(p) for p in (*amplitudes, *lengths, *orders)},
+        "wider kernel": {p: _wider(p) for p in of_kernel},
+        **_narrower("sigma_f", amplitudes),
+        **_narrower("l_f", lengths),
+        "smooth": {p: _log10(p, 0, _decades(p)[1]) for p in orders if _spans(p, 0)},
+        "rough": {p: _log10(p, _ROUGH, _decades(p)[1]) for p in orders if _decades(p)[0] >= 0},
+        "flat, not logarithmic": {p: _linear(p) for p in of_kernel if p.in_log10},
         "wider mean": {p: _half_as_wide_again(p) for p in of_mean},
     }
     variants = {}
@@ -37,36 +44,62 @@ def prior_variants(priors: Priors) -> dict[str, dict[str, Any]]:
     return variants
 
 
-def _log10(prior: Prior, low: float, high: float) -> tuple[str, dict[str, float]]:
-    return f"log10_{prior.hyperparameter.name}", {"min": float(low), "max": float(high)}
+def _narrower(stem: str, priors: list[Prior]) -> dict[str, dict[Prior, Choice]]:
+    narrow = {p: _decades(p) for p in priors if _is_narrow(p)}
+    wide = [p for p in priors if p not in narrow]
+    return {
+        f"narrow {stem}": {p: _log10(p, _decade(p) - 1, _decade(p) + 1) for p in wide},
+        f"small {stem}": {p: _log10(p, a, (a + b) / 2) for p, (a, b) in narrow.items()},
+        f"large {stem}": {p: _log10(p, (a + b) / 2, b) for p, (a, b) in narrow.items()},
+    }
+
+
+def _decades(prior: Prior) -> tuple[float, float]:
+    return math.log10(prior.natural(prior.low)), math.log10(prior.natural(prior.high))
+
+
+def _is_narrow(prior: Prior) -> bool:
+    low, high = _decades(prior)
+    return high - low < _NARROW
+
+
+def _spans(prior: Prior, decade: float) -> bool:
+    low, high = _decades(prior)
+    return low < decade < high
 
 
 def _decade(prior: Prior) -> int:
     return round(math.log10(math.prod(prior.hyperparameter.typical)) / 2)
 
 
-def _two_decades(prior: Prior) -> tuple[str, dict[str, float]]:
-    return _log10(prior, _decade(prior) - 1, _decade(prior) + 1)
+def _log10(prior: Prior, low: float, high: float) -> Choice:
+    return _range(f"log10_{prior.hyperparameter.name}", low, high)
 
 
-def _linear(prior: Prior) -> tuple[str, dict[str, float]]:
-    return prior.hyperparameter.name, {"min": 0.0, "max": 10.0 ** (_decade(prior) + 1)}
+def _range(name: str, low: float, high: float) -> Choice:
+    return name, {"min": float(f"{low:.12g}"), "max": float(f"{high:.12g}")}
 
 
-def _wider(prior: Prior) -> tuple[str, dict[str, float]]:
+def _linear(prior: Prior) -> Choice:
+    ends = (10**x for x in _decades(prior))
+    return _range(
+        prior.hyperparameter.name, *(ends if _is_narrow(prior) else (0, 10 ** (_decade(prior) + 1)))
+    )
+
+
+def _wider(prior: Prior) -> Choice:
+    """Twice as wide in the logarithm, but by at most a decade at each end; nu only upwards."""
     if not prior.in_log10:
-        return prior.name, {
-            "min": prior.low / 2,
-            "max": min(2 * prior.high, prior.hyperparameter.largest),
-        }
+        return _range(prior.name, prior.low / 2, min(2 * prior.high, prior.hyperparameter.largest))
     if prior.hyperparameter.largest == LARGEST_NU:
         return _log10(prior, prior.low, min(prior.high + 1, math.log10(LARGEST_NU)))
-    high = max(min(prior.high + 1, _WIDEST_LOG10), prior.high)
-    return _log10(prior, max(prior.low - 1, -12), high)
+    reach = min((prior.high - prior.low) / 2, 1)
+    high = max(min(prior.high + reach, _WIDEST_LOG10), prior.high)
+    return _log10(prior, max(prior.low - reach, -12), high)
 
 
-def _half_as_wide_again(prior: Prior) -> tuple[str, dict[str, float]]:
+def _half_as_wide_again(prior: Prior) -> Choice:
     reach = (prior.high - prior.low) / 4
     low = prior.low - reach
     low = max(low, 0.0) if prior.low >= 0 else low
-    return prior.name, {"min": round(low, 12), "max": round(prior.high + reach, 12)}
+    return _range(prior.name, low, prior.high + reach)

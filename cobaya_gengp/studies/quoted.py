@@ -1,5 +1,6 @@
-"""What a comparison quotes, which depends on whether the data fix the scale of H."""
+"""What a comparison quotes, which depends on its curve, and on whether H has a scale."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
 from cobaya_gengp.results.ensemble import Ensemble
-from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
 from cobaya_gengp.results.scale import ABSOLUTE, RELATIVE, SOUND_HORIZON, Scale
 
 # Many curves are needed at z = 0 for two decimals, but few for a figure.
@@ -27,27 +28,42 @@ class Name:
 
 @dataclass(frozen=True)
 class Quoted:
-    """The `level` and `slope` that are quoted from the curve of a scale, times `factor`."""
+    """The curve of `scale` is the band. Two numbers are quoted: a `level` and a `slope`.
+
+    They are H and H' at z = 0, times `factor`; or else the quantities `drawn`, at their redshifts.
+    """
 
     scale: Scale
     level: Name
     slope: Name
     factor: float = 1.0
+    drawn: tuple[tuple[str, float], ...] = ()
 
 
-QUOTED = {
-    entry.scale: entry
-    for entry in (
-        Quoted(ABSOLUTE, Name("H0", "H0", "H_0"), Name("dH0", "H'(0)", r"H^\prime(0)")),
-        Quoted(
-            SOUND_HORIZON,
-            Name("hrdrag", "H0 r_d/100", r"H_0 r_\mathrm{d}/100"),
-            Name("dhrdrag", "H'(0) r_d/100", r"H^\prime(0)\,r_\mathrm{d}/100"),
-            0.01,
-        ),
-        Quoted(RELATIVE, Name("E1", "E(1)", "E(1)"), Name("q0", "q0", "q_0")),
-    )
-}
+_OF_HUBBLE = (
+    Quoted(ABSOLUTE, Name("H0", "H0", "H_0"), Name("dH0", "H'(0)", r"H^\prime(0)")),
+    Quoted(
+        SOUND_HORIZON,
+        Name("hrdrag", "H0 r_d/100", r"H_0 r_\mathrm{d}/100"),
+        Name("dhrdrag", "H'(0) r_d/100", r"H^\prime(0)\,r_\mathrm{d}/100"),
+        0.01,
+    ),
+    Quoted(
+        RELATIVE, Name("E1", "E(1)", "E(1)"), Name("q0", "q0", "q_0"), drawn=(("E", 1), ("q", 0))
+    ),
+)
+DARK_ENERGY = Quoted(
+    Scale("w", "w", "w(z)"),
+    Name("w0", "w(0)", "w(0)"),
+    Name("w1", "w(1)", "w(1)"),
+    drawn=(("w", 0), ("w", 1)),
+)
+
+
+def quoted_of(results: Sequence[Reconstruction]) -> Quoted:
+    if results[0].model.curve.has_matter:
+        return DARK_ENERGY
+    return next(entry for entry in _OF_HUBBLE if entry.scale == shared_scale(results))
 
 
 @dataclass
@@ -71,32 +87,31 @@ class Mixture:
         )
 
 
-def level(result: Reconstruction, scale: Scale) -> Mixture:
-    if scale == RELATIVE:
-        return _drawn(result, "E", np.ones(1))
-    return _mixture(result.ensemble, scale, np.zeros(1), 0, QUOTED[scale].factor)
+def level(result: Reconstruction, quoted: Quoted) -> Mixture:
+    if quoted.drawn:
+        return _drawn(result, *quoted.drawn[0])
+    return _mixture(result.ensemble, quoted.scale, np.zeros(1), 0, quoted.factor)
 
 
-def slope(result: Reconstruction, scale: Scale) -> Mixture | None:
+def slope(result: Reconstruction, quoted: Quoted) -> Mixture | None:
     """Of the curves that have one; None if there are none, or too few."""
     try:
         ensemble = result.ensemble.differentiable(1)
     except (InputError, AccuracyError):
         return None
-    origin = np.zeros(1)
     found = (
-        _drawn(result, "q", origin)
-        if scale == RELATIVE
-        else _mixture(ensemble, scale, origin, 1, QUOTED[scale].factor)
+        _drawn(result, *quoted.drawn[1])
+        if quoted.drawn
+        else _mixture(ensemble, quoted.scale, np.zeros(1), 1, quoted.factor)
     )
     found.weights *= 1 - result.excluded_mass(1)
     return found
 
 
-def band(result: Reconstruction, scale: Scale, z: Array) -> Mixture:
-    if scale == RELATIVE:
-        return _drawn(result, "E", z, _SAMPLES_OF_A_BAND)
-    return _mixture(result.ensemble.thinned(_SAMPLES_OF_A_BAND), scale, z, 0)
+def band(result: Reconstruction, quoted: Quoted, z: Array) -> Mixture:
+    if quoted.drawn:
+        return _drawn(result, quoted.scale.quantity, z, _SAMPLES_OF_A_BAND)
+    return _mixture(result.ensemble.thinned(_SAMPLES_OF_A_BAND), quoted.scale, z, 0)
 
 
 def _mixture(ensemble: Ensemble, scale: Scale, z: Array, order: int, factor: Any = 1.0) -> Mixture:
@@ -105,6 +120,6 @@ def _mixture(ensemble: Ensemble, scale: Scale, z: Array, order: int, factor: Any
     return Mixture(factor * mean, factor * deviation, ensemble.weights / ensemble.weights.sum())
 
 
-def _drawn(result: Reconstruction, quantity: str, z: Array, count: int = 20_000) -> Mixture:
+def _drawn(result: Reconstruction, quantity: str, z: Any, count: int = 20_000) -> Mixture:
     drawn = result.draws(quantity, z, count, result.seed)
     return Mixture(drawn, np.zeros_like(drawn), np.full(count, 1 / count))

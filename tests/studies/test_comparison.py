@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.special import ndtr, softmax
+from scipy.stats import multivariate_normal
 
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
@@ -125,6 +126,53 @@ def test_supernovae_alone_quote_only_what_has_no_scale():
     assert -0.7 < record["q0"]["median"] < -0.1 and 1.6 < record["E1"]["median"] < 2.1
 
 
+def test_the_band_of_bao_alone_is_in_km_per_s():
+    found = gengp.compare("desi_dr2", "se", "zero", FIXED, methods="optimized")
+    header, first, *_ = comparison_records.csv_files(found)["compare_bands.csv"].splitlines()
+    written = dict(zip(header.split(","), first.split(","), strict=True))
+    assert float(written["H_rdrag_median"]) == pytest.approx(100 * found.rows[0].level[1])
+
+
+def test_the_evidence_is_split_into_the_fit_and_the_occam_penalty(cc32):
+    (row,) = gengp.compare(cc32, "se", "zero", FIXED, methods="marginalized").rows
+    prior = 150**2 * np.exp(-((cc32.z[:, None] - cc32.z) ** 2) / 18)
+    best = prior @ np.linalg.solve(prior + cc32.cov, cc32.values)
+    fit = multivariate_normal.logpdf(cc32.values, best, cc32.cov)
+    evidence = multivariate_normal.logpdf(cc32.values, cov=prior + cc32.cov)
+    assert (row.log_fit, row.occam_penalty) == pytest.approx((fit, fit - evidence))
+
+
+def test_dark_energy():
+    """The expected values are from an independent importance sampler, and its 60,000 mocks."""
+    data = ["desi_dr2", "union3", "planck_early"]
+    found = gengp.compare(data, "matern", curve="w", methods="marginalized")
+    (row,) = found.rows
+    assert row.level == pytest.approx([-0.937, -0.796, -0.655], abs=0.014)
+    assert row.slope == pytest.approx([-1.289, -1.166, -1.074], abs=0.011)
+    assert row.band[:, 0] == pytest.approx(row.level, abs=0.02)
+    summary = comparison_records.summary(found)
+    (record,) = summary["rows"]
+    assert record["against_lcdm"]["log_bayes_factor"] == pytest.approx(1.26, abs=0.1)
+    assert record["against_lcdm"]["sigma"] == pytest.approx(2.9, abs=0.2)
+    assert record["w1"]["median"] == row.slope[1] and "H0" not in record
+    assert [entry["data"] for entry in summary["tension"]] == data
+    lines = comparison_tables.text(found).splitlines()
+    (cpl,) = (line.split() for line in lines if line.startswith("CPL"))
+    assert list(map(float, cpl[4:6])) == pytest.approx([0.61, -12.77], abs=0.1)
+    assert not comparison_tables.notes(found)
+
+
+def test_a_bad_fit_is_said_once_and_first_and_then_the_tension(cc32):
+    z = np.array([0.3, 0.6, 0.9])
+    high = gengp.Dataset.from_arrays(z, 170 + 50 * z, 2.0, name="high")
+    found = gengp.compare([cc32, high], ["se", "matern52"], "zero", FIXED, methods="marginalized")
+    first, *others = comparison_tables.notes(found)
+    assert first.startswith("BAD FIT") and first in comparison_tables.text(found).splitlines()[2]
+    assert [note.split(": p")[0] for note in others] == [
+        f"TENSION: the other data do not predict {name}" for name in ("cc32", "high")
+    ]
+
+
 @pytest.mark.slow
 def test_joint_data():
     found = gengp.compare(
@@ -142,6 +190,9 @@ def test_joint_data():
         ({"kernels": []}, "at least one kernel"),
         ({"kernels": ["se", "SE"]}, "listed twice"),
         ({"kernels": "se", "priors": {"nu": 2}}, "unknown parameter in priors 'nu'"),
+        ({"curve": "w", "means": "cubic"}, "remove mean"),
+        ({"curve": "w", "jackknife": True}, "a GP on H"),
+        ({"curve": "lcdm"}, "no kernel to compare"),
         ({"methods": "best"}, "unknown method"),
         ({"error_floor": -1}, "zero or more"),
         ({"data": "desi_dr2", "error_floor": 5}, "needs measurements of H"),

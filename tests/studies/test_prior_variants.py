@@ -6,19 +6,50 @@ from cobaya_gengp.specification import Specification
 from cobaya_gengp.studies.prior_variants import prior_variants
 
 
-def test_the_documented_variants_of_the_gen_gp(cc32):
-    priors = build_model(Specification([cc32], mean="zero")).priors
-    changed = {
+def changes(data, **options):
+    priors = build_model(Specification([data], **options)).priors
+    return {
         name: {k: (x["min"], x["max"]) for k, x in found.items() if priors.describe().get(k) != x}
         for name, found in prior_variants(priors).items()
     }
-    assert changed == {
+
+
+def test_wide_ranges_are_cut_to_the_scale_of_the_data(cc32):
+    assert changes(cc32, mean="zero") == {
         "wider kernel": {"log10_sigma_f": (-6, 6), "log10_l_f": (-6, 6), "log10_nu": (-2, 2)},
         "narrow sigma_f": {"log10_sigma_f": (1, 3)},
         "narrow l_f": {"log10_l_f": (-1, 1)},
         "smooth": {"log10_nu": (0, 1)},
         "flat, not logarithmic": {"sigma_f": (0, 1000), "l_f": (0, 10), "nu": (0, 10)},
     }
+
+
+def test_narrow_ranges_are_halved_and_doubled(cc32):
+    found = changes(cc32, curve="w")
+    flat = found.pop("flat, not logarithmic")
+    assert flat == {"sigma_f": pytest.approx((10**-0.7, 10**0.3)), "l_f": (0.1, 1), "nu": (1, 10)}
+    assert found == {
+        "wider kernel": {
+            "log10_sigma_f": (-1.2, 0.8),
+            "log10_l_f": (-1.5, 0.5),
+            "log10_nu": (0, 2),
+        },
+        "small sigma_f": {"log10_sigma_f": (-0.7, -0.2)},
+        "large sigma_f": {"log10_sigma_f": (-0.2, 0.3)},
+        "small l_f": {"log10_l_f": (-1, -0.5)},
+        "large l_f": {"log10_l_f": (-0.5, 0)},
+        "rough": {"log10_nu": (-0.3, 1)},
+    }
+    cubic = changes(cc32)
+    assert cubic.keys() == {*found, "flat, not logarithmic"}
+    assert cubic["large sigma_f"] == {"log10_sigma_f": (1.25, 2)}
+
+
+def test_a_variant_that_a_fixed_length_forbids_is_skipped(cc32):
+    priors = {"sigma_f": 10, "l_f_2": 2}
+    found = gengp.compare(cc32, "dse", None, priors, methods="marginalized", prior_sensitivity=True)
+    names = {row.variant for row in found.prior_sensitivity}
+    assert "large l_f" in names and "small l_f" not in names
 
 
 @pytest.mark.parametrize("kernel", ["dse", "rq", "se * periodic + white", "linear"])

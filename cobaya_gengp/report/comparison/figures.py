@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.gp.shapes import STEM_LATEX
 from cobaya_gengp.report.comparison.records import given_priors
-from cobaya_gengp.report.comparison.tables import label
+from cobaya_gengp.report.comparison.tables import label, mean_label
 from cobaya_gengp.report.style import COLOURS, WIDTH, paper_style, plain, save
 from cobaya_gengp.report.text import METHOD_TITLES
 from cobaya_gengp.results.scale import Scale
 from cobaya_gengp.studies.comparison import Comparison, Row
-from cobaya_gengp.studies.quoted import Name
+from cobaya_gengp.studies.quoted import DARK_ENERGY, Name
 
 _MARKS = {
     "optimized": {"color": COLOURS[1], "marker": "s", "markerfacecolor": "white"},
     "marginalized": {"color": COLOURS[0], "marker": "o"},
 }
+_LCDM: dict[str, Any] = {"color": "0.4", "lw": 0.8, "ls": "--", "label": r"$\Lambda$CDM"}
+_AS_GIVEN = "as given"
 _OFFSETS = {"optimized": -0.15, "marginalized": 0.15}
 
 
@@ -32,32 +36,57 @@ def figures(comparison: Comparison) -> dict[str, bytes]:
             files |= save(_jackknife(comparison), "jackknife")
         if comparison.prior_sensitivity:
             files |= save(_sensitivity(comparison), "prior_sensitivity")
+            files |= save(_sensitivity_bands(comparison), "prior_sensitivity_bands")
     return files
 
 
 def _intervals(comparison: Comparison) -> Figure:
-    scale, means = comparison.scale, {r.model.mean.name: r.model.mean for r in comparison.rows}
+    means = {row.model.mean.name: row.model.mean for row in comparison.rows}
     entries: dict[str, dict[str, Sequence[Array | None]]] = {}
     for name, mean in means.items():
         for row in comparison.rows:
             if row.model.mean.name == name:
-                entries.setdefault(label(comparison, row), {})[row.method] = row.level, row.slope
+                entries.setdefault(label(comparison, row), {})[row.method] = _quoted(row)
         for average in comparison.averages:
             if average.mean == name:
                 title = "Average" + (f", {mean.label} mean" if len(means) > 1 else "")
                 entries[title] = {"marginalized": (average.level, average.slope)}
     figure = Figure(figsize=(WIDTH, 1.3 + 0.32 * len(entries)), layout="constrained")
-    for column, axes in enumerate(figure.subplots(1, 2, sharey=True)):
-        for place, methods in enumerate(entries.values()):
-            for method, found in methods.items():
-                offset = _OFFSETS[method] * (len(methods) > 1)
-                _bar(axes, place + offset, found[column], METHOD_TITLES[method], **_MARKS[method])
-        axes.set_xlabel(
-            _axis_label(scale, (comparison.quoted.level, comparison.quoted.slope)[column])
-        )
-        _name_rows(axes, list(entries))
-    _legend(figure, 2)
+    panels = _panels(figure, comparison, list(entries))
+    for place, methods in enumerate(entries.values()):
+        for method, found in methods.items():
+            offset = _OFFSETS[method] * (len(methods) > 1)
+            for axes, shown in zip(panels, found, strict=False):
+                _bar(axes, place + offset, shown, METHOD_TITLES[method], **_MARKS[method])
+    _legend(figure, 3)
     return figure
+
+
+def _panels(figure: Figure, comparison: Comparison, names: list[str]) -> Sequence[Axes]:
+    """One for each of `_quoted`, side by side."""
+    quoted = comparison.quoted
+    titles = [_axis_label(quoted.scale, name) for name in (quoted.level, quoted.slope)]
+    is_tested = any(row.against_lcdm for row in comparison.rows)
+    titles += [r"$\ln B$ against $\Lambda$CDM", r"Significance $[\sigma]$"] * is_tested
+    panels = figure.subplots(1, len(titles), sharey=True)
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_xlabel(title)
+        axes.xaxis.set_major_locator(MaxNLocator(14 // len(titles) + 1, steps=[1, 2, 5, 10]))
+        _name_rows(axes, names)
+    for axes, of_lcdm in zip(panels, (-1, -1, 0, 0) * (quoted == DARK_ENERGY), strict=False):
+        axes.axvline(of_lcdm, **_LCDM)
+    return panels
+
+
+def _quoted(row: Row) -> list[Array | None]:
+    """A bound on the significance has no upper end."""
+    found, spread = [row.level, row.slope], np.array([-1, 0, 1])
+    if test := row.against_lcdm:
+        found.append(test.log_bayes_factor + spread * test.log_bayes_factor_error)
+        found.append(
+            test.sigma + spread * test.sigma_error + [0, 0, np.inf if test.is_bound else 0]
+        )
+    return found
 
 
 def _bands(comparison: Comparison) -> Figure:
@@ -65,7 +94,7 @@ def _bands(comparison: Comparison) -> Figure:
     drawn = [row for row in comparison.rows if row.band is not None]
     method = drawn[-1].method if len({row.method for row in drawn}) == 1 else "marginalized"
     drawn = [row for row in drawn if row.method == method]
-    means = {row.model.mean.name: row.model.mean.label for row in drawn}
+    means = {row.model.mean.name: mean_label(row) for row in drawn}
     averages = {average.mean: average.band for average in comparison.averages}
     styles, z = _line_styles(drawn), comparison.z
     figure = Figure(figsize=(max(WIDTH, 2.6 * len(means)), 5.4), layout="constrained")
@@ -82,14 +111,24 @@ def _bands(comparison: Comparison) -> Figure:
                 assert row.band is not None
                 style = styles[row.model.kernel.label]
                 axes.plot(z, row.band[1] - zero, label=plain(row.model.kernel.label), **style)
-        for data in (probe.data for probe in own[0].model.probes if probe.is_direct):
-            top.errorbar(data.z, data.values, data.errors, fmt=".", c="0.4", lw=0.5, ms=4)
-        top.set_title(f"{METHOD_TITLES[method]}, {title} mean")
+        _references(top, comparison)
+        top.set_title(METHOD_TITLES[method] + f", {title} mean" * bool(title))
         bottom.set(xlabel="$z$", xlim=(0, z[-1] * 1.01))
     grid[0, 0].set_ylabel(_axis_label(comparison.scale, Name("", "", comparison.scale.latex)))
     grid[1, 0].set_ylabel(_axis_label(comparison.scale, Name("", "", r"\mathrm{Residual}")))
     _legend(figure, 4)
     return figure
+
+
+def _references(axes: Axes, comparison: Comparison) -> None:
+    """What a band is to be held against: w = -1, or the measurements of H."""
+    if comparison.quoted == DARK_ENERGY:
+        axes.axhline(-1, **_LCDM)
+        return
+    measured = [probe.data for probe in comparison.rows[0].model.probes if probe.is_direct]
+    for data, marker in zip(measured, cycle(".s^v"), strict=False):
+        style: dict[str, Any] = {"fmt": marker, "c": "0.4", "lw": 0.5, "ms": 3.5}
+        axes.errorbar(data.z, data.values, data.errors, label=plain(data.label), **style)
 
 
 def _jackknife(comparison: Comparison) -> Figure:
@@ -114,33 +153,73 @@ def _jackknife(comparison: Comparison) -> Figure:
     return figure
 
 
-def _sensitivity(comparison: Comparison) -> Figure:
+def _variants(comparison: Comparison) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]]]:
+    """By model, its main row and then the others; and by variant, a style."""
     groups: dict[str, list[Row]] = {}
     for row in comparison.prior_sensitivity:
         groups.setdefault(label(comparison, row), [given_priors(comparison, row)]).append(row)
-    colours = dict(
-        zip(
-            dict.fromkeys(r.variant for g in groups.values() for r in g),
-            COLOURS[::-1],
-            strict=False,
-        )
+    names = dict.fromkeys(row.variant for row in comparison.prior_sensitivity)
+    styles = (
+        {"color": colour, "linestyle": dash, "marker": marker}
+        for dash, marker in (("-", "o"), ("--", "s"), (":", "^"))
+        for colour in COLOURS[:-1]
     )
-    figure = Figure(figsize=(WIDTH, 1.5 + 0.65 * len(groups)), layout="constrained")
-    axes = figure.subplots()
+    given = {"color": COLOURS[-1], "linestyle": "-", "marker": "D"}
+    return groups, {"": given} | dict(zip(names, styles, strict=False))
+
+
+def _variant_label(row: Row) -> str:
+    words = (row.variant or _AS_GIVEN).split()
+    return " ".join(f"${STEM_LATEX[word]}$" if word in STEM_LATEX else word for word in words)
+
+
+def _sensitivity(comparison: Comparison) -> Figure:
+    groups, styles = _variants(comparison)
+    figure = Figure(figsize=(WIDTH, 1.5 + 0.11 * len(styles) * len(groups)), layout="constrained")
+    panels = _panels(figure, comparison, list(groups))
     for place, rows in enumerate(groups.values()):
-        for offset, row in zip(np.linspace(-0.3, 0.3, len(rows)), rows, strict=True):
-            name = row.variant or "as given"
-            _bar(axes, place + offset, row.level, name, color=colours[row.variant], marker="o")
-    axes.set_xlabel(_axis_label(comparison.scale, comparison.quoted.level))
-    _name_rows(axes, list(groups))
+        for offset, row in zip(np.linspace(-0.33, 0.33, len(rows)), rows, strict=True):
+            style = styles[row.variant] | {"linestyle": "none"}
+            for axes, shown in zip(panels, _quoted(row), strict=False):
+                _bar(axes, place + offset, shown, _variant_label(row), **style)
     _legend(figure, 4)
     return figure
 
 
-def _bar(axes: Axes, place: float, quantiles: Array | None, name: str, **style: object) -> None:
+def _sensitivity_bands(comparison: Comparison) -> Figure:
+    """For each model, the medians under other priors on the band under those given."""
+    (groups, styles), z = _variants(comparison), comparison.z
+    columns = min(len(groups), 2)
+    lines = -(-len(groups) // columns)
+    figure = Figure(figsize=(WIDTH, 1.8 + 1.9 * lines), layout="constrained")
+    is_w, first = comparison.quoted == DARK_ENERGY, None
+    for place, (title, rows) in enumerate(groups.items()):
+        axes = figure.add_subplot(lines, columns, place + 1, sharey=first)
+        first, given = first or axes, rows[0].band
+        axes.set(title=plain(title), xlabel="$z$", xlim=(0, z[-1]))
+        if given is None:
+            continue
+        zero = 0.0 if is_w else given[1]
+        axes.fill_between(z, *(given[::2] - zero), color="0.87", lw=0, label=f"{_AS_GIVEN}, 68%")
+        for row in rows:
+            if row.band is not None:
+                style: dict[str, Any] = styles[row.variant] | {"marker": ""}
+                axes.plot(z, row.band[1] - zero, label=_variant_label(row), lw=1, **style)
+        if is_w:
+            _references(axes, comparison)
+        if not place % columns:
+            name = Name("", "", ("" if is_w else r"\Delta ") + comparison.scale.latex)
+            axes.set_ylabel(_axis_label(comparison.scale, name))
+    _legend(figure, 4)
+    return figure
+
+
+def _bar(axes: Axes, place: float, quantiles: Array | None, name: str, **style: Any) -> None:
     if quantiles is not None:
-        errors = np.diff(quantiles)[:, None]
-        axes.errorbar(quantiles[1], place, xerr=errors, ms=4, ls="none", label=name, **style)  # type: ignore[arg-type]
+        is_bound = quantiles[2] == np.inf
+        errors = 0.3 if is_bound else np.diff(quantiles)[:, None]
+        style |= {"xlolims": is_bound, "ms": 4, "linestyle": "none", "label": name}
+        axes.errorbar(quantiles[1], place, xerr=errors, **style)
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:

@@ -1,10 +1,12 @@
 """A comparison as CSV and JSON."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.report.formats import csv_text
+from cobaya_gengp.results.significance import Baseline
 from cobaya_gengp.studies.comparison import Average, Comparison, Row
 
 _LIMITS = ("lower", "median", "upper")
@@ -14,14 +16,20 @@ def csv_files(comparison: Comparison) -> dict[str, str]:
     records = [_record(comparison, row) for row in comparison.rows]
     records += [_average_record(comparison, average) for average in comparison.averages]
     tables = {"compare": records, "compare_bands": list(_band_records(comparison))}
-    tables |= {name: extra for name, extra in _studies(comparison).items() if extra}
-    return {f"{name}.csv": _csv(rows) for name, rows in tables.items()}
+    tables |= _studies(comparison)
+    tables["prior_sensitivity_bands"] = [
+        record
+        for row in comparison.prior_sensitivity
+        for record in _along(comparison, _names(row) | {"change": row.variant}, row.band)
+    ]
+    return {f"{name}.csv": _csv(rows) for name, rows in tables.items() if rows}
 
 
 def summary(comparison: Comparison) -> dict[str, Any]:
     rows = [_record(comparison, row) | {"notes": row.notes} for row in comparison.rows]
     return {
         "data": [data.name for data in comparison.datasets],
+        "curve": comparison.rows[0].model.spec.curve,
         "seed": comparison.seed,
         "rows": [
             record | {"priors": row.model.priors.describe()}
@@ -32,8 +40,17 @@ def summary(comparison: Comparison) -> dict[str, Any]:
             _average_record(comparison, average) | {"weights": average.weights}
             for average in comparison.averages
         ],
+        "baselines": {name: asdict(found) for name, found in baselines(comparison).items()},
         "notes": comparison.notes,
     }
+
+
+def baselines(comparison: Comparison) -> dict[str, Baseline]:
+    """The parametric fits that the rows of a GP on w are tested against."""
+    for row in comparison.rows:
+        if test := row.against_lcdm:
+            return {"lcdm": test.lcdm} | ({"cpl": test.cpl} if test.cpl else {})
+    return {}
 
 
 def given_priors(comparison: Comparison, row: Row) -> Row:
@@ -41,7 +58,7 @@ def given_priors(comparison: Comparison, row: Row) -> Row:
     return next(main for main in comparison.rows if _names(main) == _names(row))
 
 
-def _half_width(quantiles: Array) -> float:
+def half_width(quantiles: Array) -> float:
     return float(quantiles[2] - quantiles[0]) / 2
 
 
@@ -50,9 +67,7 @@ def change_from_main(comparison: Comparison, row: Row) -> tuple[float | None, fl
     before = given_priors(comparison, row).level
     if before is None or row.level is None:
         return None, None
-    return float(row.level[1] - before[1]), _half_width(row.level) / max(
-        _half_width(before), 1e-100
-    )
+    return float(row.level[1] - before[1]), half_width(row.level) / max(half_width(before), 1e-100)
 
 
 def _names(row: Row) -> dict[str, Any]:
@@ -75,9 +90,7 @@ def _record(comparison: Comparison, row: Row) -> dict[str, Any]:
         "correlation": row.correlation,
         "chi2": row.chi2,
         "dof": row.dof,
-        "log_likelihood": row.log_likelihood,
-        "log_evidence": row.log_evidence,
-        "log_evidence_error": row.log_evidence_error,
+        **_scores(row),
         "leave_one_out": row.leave_one_out,
         "weight": row.weight,
         "params": {name: _limits(found) for name, found in row.params.items()},
@@ -96,12 +109,17 @@ def _average_record(comparison: Comparison, average: Average) -> dict[str, Any]:
 
 
 def _band_records(comparison: Comparison) -> Iterator[dict[str, Any]]:
-    bands = [(_names(row), row.band) for row in comparison.rows if row.band is not None]
-    bands += [
-        ({"kernel": "average", "mean": average.mean, "method": "marginalized"}, average.band)
-        for average in comparison.averages
-    ]
-    for names, band in bands:
+    for row in comparison.rows:
+        yield from _along(comparison, _names(row), row.band)
+    for average in comparison.averages:
+        names = {"kernel": "average", "mean": average.mean, "method": "marginalized"}
+        yield from _along(comparison, names, average.band)
+
+
+def _along(
+    comparison: Comparison, names: dict[str, Any], band: Array | None
+) -> Iterator[dict[str, Any]]:
+    if band is not None:
         for z, quantiles in zip(comparison.z, band.T, strict=True):
             yield names | {"z": z, comparison.scale.key: _limits(quantiles)}
 
@@ -115,6 +133,11 @@ def _studies(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
         for (name, z), found in zip(points, row.jackknife.T, strict=True)
     ]
     return {
+        "tension": [
+            _names(row) | vars(found) | {"data": found.data.name}
+            for row in comparison.rows
+            for found in row.tensions
+        ],
         "jackknife": jackknife,
         "error_floor": [_variant_record(comparison, row) for row in comparison.error_floor],
         "prior_sensitivity": [_variant_record(comparison, r) for r in comparison.prior_sensitivity],
@@ -133,11 +156,19 @@ def _variant_record(comparison: Comparison, row: Row) -> dict[str, Any]:
         "change": row.variant,
         "changed_priors": "; ".join(changed),
         comparison.quoted.level.key: _limits(row.level),
+        comparison.quoted.slope.key: _limits(row.slope),
+        "slope_excluded_mass": row.slope_excluded_mass,
         "shift": shift,
         "error_ratio": ratio,
-        "log_likelihood": row.log_likelihood,
-        "log_evidence": row.log_evidence,
+        **_scores(row),
     }
+
+
+def _scores(row: Row) -> dict[str, Any]:
+    names = ("log_likelihood", "log_evidence", "log_evidence_error", "log_fit", "occam_penalty")
+    test = row.against_lcdm and row.against_lcdm.to_record()
+    own = test and {key: x for key, x in test.items() if key not in ("lcdm", "cpl")}
+    return {name: getattr(row, name) for name in names} | {"against_lcdm": own}
 
 
 def _csv(records: list[dict[str, Any]]) -> str:
@@ -151,6 +182,6 @@ def _csv(records: list[dict[str, Any]]) -> str:
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _flattened(value, "" if key == "params" else f"{key}_")
+            yield from _flattened(value, "" if key in ("params", "against_lcdm") else f"{key}_")
         else:
             yield prefix + key, value

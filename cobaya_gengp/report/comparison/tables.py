@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.gp.shapes import STEM_LATEX
-from cobaya_gengp.report.comparison.records import change_from_main
+from cobaya_gengp.report.comparison.records import baselines, change_from_main, half_width
 from cobaya_gengp.report.table import (
     EMPTY,
     Cell,
@@ -14,46 +15,83 @@ from cobaya_gengp.report.table import (
     joined,
     number,
     percent,
+    plus_minus,
     symbol,
     words,
 )
 from cobaya_gengp.report.text import CHI2, EVIDENCE, METHOD_TITLES
+from cobaya_gengp.results.significance import Significance
 from cobaya_gengp.studies.comparison import Comparison, Row
 from cobaya_gengp.studies.quoted import Name
 
 _MODEL = (words("Kernel"), words("Mean"))
 _EXCLUDED = symbol("P(nu<1)", r"P(\nu<1)")
+_EVIDENCE = (words("Fit"), words("Occam"), EVIDENCE)  # ln Z = fit - Occam penalty
+_BAYES_FACTOR, _SIGNIFICANCE = symbol("ln B", r"\ln B"), words("Sigmas")
 
 
 def text(comparison: Comparison) -> str:
-    """The average comes last."""
+    """The notes come first, and the average last."""
     data = ", ".join(f"{data.name} ({len(data)} rows)" for data in comparison.datasets)
-    parts = [f"Data: {data}. Intervals hold 68.3%.", *(s.text() for s in _tables(comparison))]
+    parts = [f"Data: {data}. Intervals hold 68.3%."]
     parts.append("\n".join(f"Note: {note}" for note in notes(comparison)))
-    parts += [table.text() for table in _average_table(comparison)]
+    parts += [table.text() for table in _tables(comparison)]
     return "\n\n".join(filter(None, parts))
 
 
 def latex(comparison: Comparison) -> str:
-    return "\n".join(table.latex() for table in (*_tables(comparison), *_average_table(comparison)))
+    return "\n".join(table.latex() for table in _tables(comparison))
 
 
 def notes(comparison: Comparison) -> list[str]:
-    """Each once, with the fits that it concerns."""
-    concerned: dict[tuple[str, str], list[str]] = {}
+    """Each once, with the fits that it concerns. The best of the bad fits speaks for them all."""
+    bad = [row for row in comparison.rows if row.misfit]
+    misfit = min(bad, key=lambda row: row.chi2 or 0).misfit if bad else None
+    concerned: dict[str, list[Row]] = {misfit: bad} if misfit else {}
     failed = [r for r in (*comparison.error_floor, *comparison.prior_sensitivity) if not r.result]
     for row in (*comparison.rows, *failed):
-        name = label(comparison, row) + (f" ({row.variant})" if row.variant else "")
-        for note in row.notes:
-            concerned.setdefault((row.method, note), []).append(name)
-    each_method = len(comparison.rows) // len({row.method for row in comparison.rows})
-    found = [
-        note
-        if len(names) == each_method
-        else f"{'; '.join(names)} ({METHOD_TITLES[method].lower()}): {note}"
-        for (method, note), names in concerned.items()
+        for note in (note for note in row.notes if note != row.misfit):
+            concerned.setdefault(note, []).append(row)
+    found = [_naming(comparison, rows) + note for note, rows in concerned.items()]
+    found[bool(bad) : bool(bad)] = comparison.notes
+    return [*found, *_prior_note(comparison)]
+
+
+def _prior_note(comparison: Comparison) -> Iterator[str]:
+    changes = [change_from_main(comparison, row) for row in comparison.prior_sensitivity]
+    pairs = zip(comparison.prior_sensitivity, changes, strict=True)
+    moved = [
+        (abs(shift) * ratio / half_width(row.level), ratio)
+        for row, (shift, ratio) in pairs
+        if shift is not None and ratio and row.level is not None
     ]
-    return [*dict.fromkeys(found), *comparison.notes]
+    if not moved:
+        return
+    shifts, ratios = np.transpose(moved)
+    yield (
+        f"Under other priors {comparison.quoted.level.text} moves by up to {shifts.max():.2f} "
+        f"sigma, and its error is {ratios.min():.2f} to {ratios.max():.2f} times as large."
+    )
+    if tests := [row.against_lcdm for row in comparison.prior_sensitivity if row.against_lcdm]:
+        factors, sigmas = np.sort([(test.log_bayes_factor, test.sigma) for test in tests], axis=0).T
+        more = " or more" * any(test.is_bound for test in tests)
+        yield (
+            f"Under them ln B runs from {factors[0]:.1f} to {factors[-1]:.1f}, and the "
+            f"significance from {sigmas[0]:.1f} to {sigmas[-1]:.1f} sigma{more}."
+        )
+
+
+def _naming(comparison: Comparison, rows: list[Row]) -> str:
+    if not rows[-1].variant and len(rows) == len(comparison.rows):
+        return ""
+    parts = []
+    for method, title in METHOD_TITLES.items():
+        own = [row for row in rows if row.method == method]
+        names = [label(comparison, r) + (f" ({r.variant})" if r.variant else "") for r in own]
+        if names == [label(comparison, r) for r in comparison.rows if r.method == method]:
+            names = ["Every kernel"] * bool(names)
+        parts += [f"{', '.join(names)} ({title.lower()})"] * bool(names)
+    return "; ".join(parts) + ": "
 
 
 def label(comparison: Comparison, row: Row) -> str:
@@ -62,12 +100,21 @@ def label(comparison: Comparison, row: Row) -> str:
     return row.model.label if several else row.model.kernel.label
 
 
+def mean_label(row: Row) -> str:
+    """Empty for a curve that has no choice of mean."""
+    return row.model.mean.label if row.model.curve.is_direct else ""
+
+
 def _tables(comparison: Comparison) -> Iterator[Table]:
     for method, title in METHOD_TITLES.items():
         if rows := [row for row in comparison.rows if row.method == method]:
             yield _fit_table(comparison, title, rows)
             if any(row.params for row in rows):
-                yield _parameter_table(f"{title} hyperparameters", rows)
+                yield _parameter_table(f"{title} parameters", rows)
+    if rows := [row for row in comparison.rows if row.against_lcdm]:
+        yield _significance_table(comparison, rows)
+    if rows := [row for row in comparison.rows if row.tensions]:
+        yield _tension_table(comparison, rows)
     if rows := [row for row in comparison.rows if row.jackknife is not None]:
         yield _jackknife_table(comparison, rows)
     for title, rows in (
@@ -76,6 +123,8 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
     ):
         if rows:
             yield _variant_table(comparison, title, rows)
+    if comparison.averages:
+        yield _average_table(comparison)
 
 
 def _fit_table(comparison: Comparison, title: str, rows: list[Row]) -> Table:
@@ -87,7 +136,7 @@ def _fit_table(comparison: Comparison, title: str, rows: list[Row]) -> Table:
         words("corr"),
         CHI2,
         symbol("ln L", r"\ln L"),
-        EVIDENCE,
+        *_EVIDENCE,
         words("LOO"),
         words("Weight"),
     ]
@@ -100,13 +149,13 @@ def _fit_table(comparison: Comparison, title: str, rows: list[Row]) -> Table:
             number(row.correlation),
             number(_reduced_chi2(row), ".3f"),
             number(row.log_likelihood, ".3f"),
-            number(row.log_evidence),
+            *_evidence_cells(row.log_fit, row.log_evidence),
             number(row.leave_one_out),
             percent(row.weight),
         ]
         for row in rows
     ]
-    return Table(title, header, cells, 2)
+    return _of_models(title, header, cells)
 
 
 def _parameter_table(title: str, rows: list[Row]) -> Table:
@@ -126,7 +175,56 @@ def _parameter_table(title: str, rows: list[Row]) -> Table:
         ]
         for row in rows
     ]
-    return Table(title, [*_MODEL, *headings.values()], cells, 2)
+    return _of_models(title, [*_MODEL, *headings.values()], cells)
+
+
+def _significance_table(comparison: Comparison, rows: list[Row]) -> Table:
+    header = [words("Model"), *_EVIDENCE, _BAYES_FACTOR, symbol("Delta chi2", r"\Delta\chi^2")]
+    theories = baselines(comparison)
+    lcdm = theories["lcdm"]
+    cells = [
+        [
+            words(MODELS[name].label),
+            *_evidence_cells(found.log_fit, found.log_evidence),
+            number(found.log_evidence - lcdm.log_evidence),
+            number(found.chi2 - lcdm.chi2),
+            EMPTY,
+            EMPTY,
+        ]
+        for name, found in theories.items()
+    ]
+    cells += [
+        [
+            words(row.model.kernel.label),
+            *_evidence_cells(row.log_fit, row.log_evidence),
+            number(test.log_bayes_factor),
+            number(test.delta_chi2),
+            _bounded("<" * test.is_bound, number(test.p_value, ".2g")),
+            _sigma(test),
+        ]
+        for row in rows
+        if (test := row.against_lcdm)
+    ]
+    return Table("Against ΛCDM", [*header, symbol("p", "p"), _SIGNIFICANCE], cells)
+
+
+def _tension_table(comparison: Comparison, rows: list[Row]) -> Table:
+    names = ("Left out", "Model", "p", "Modes", "p of the curve", "Worst point", "Pull", "Its p")
+    cells = [
+        [
+            words(found.data.name),
+            words(label(comparison, row)),
+            number(found.p_value, ".2g"),
+            number(found.modes, ".1f"),
+            number(found.curve_p_value, ".2g"),
+            words(found.place),
+            number(found.pull, "+.1f"),
+            number(found.point_p_value, ".2g"),
+        ]
+        for own in zip(*(row.tensions for row in rows), strict=True)
+        for row, found in zip(rows, own, strict=True)
+    ]
+    return Table("Each data set, as the others predict it", list(map(words, names)), cells, 2)
 
 
 def _jackknife_table(comparison: Comparison, rows: list[Row]) -> Table:
@@ -155,31 +253,38 @@ def _variant_table(comparison: Comparison, title: str, rows: list[Row]) -> Table
         *map(words, ("Method", "Change")),
         _heading(comparison.quoted.level),
         *map(words, ("Shift", "Error ratio")),
+        _heading(comparison.quoted.slope),
+        _EXCLUDED,
         symbol("ln L", r"\ln L"),
-        EVIDENCE,
+        *_EVIDENCE,
+        _BAYES_FACTOR,
+        _SIGNIFICANCE,
     ]
-    cells = []
+    cells, methods = [], {row.method for row in rows}
     for row in rows:
-        shift, ratio = change_from_main(comparison, row)
+        (shift, ratio), test = change_from_main(comparison, row), row.against_lcdm
         cells.append(
             [
                 *_model_cells(row),
-                words(METHOD_TITLES[row.method].lower()),
+                words(METHOD_TITLES[row.method].lower() if methods != {"marginalized"} else ""),
                 words(row.variant),
                 interval(row.level) if row.result else words("failed"),
                 number(shift, "+.2f"),
                 number(ratio),
+                interval(row.slope),
+                percent(row.slope_excluded_mass or None),
                 number(row.log_likelihood, ".3f"),
-                number(row.log_evidence),
+                *_evidence_cells(row.log_fit, row.log_evidence),
+                *([number(test.log_bayes_factor), _sigma(test)] if test else [EMPTY] * 2),
             ]
         )
-    return Table(title, header, cells, 4)
+    return _of_models(title, header, cells, 4)
 
 
-def _average_table(comparison: Comparison) -> Iterator[Table]:
-    labels = {row.model.mean.name: row.model.mean.label for row in comparison.rows}
-    scale = comparison.quoted
-    header = [words("Mean"), _heading(scale.level), _heading(scale.slope), _EXCLUDED]
+def _average_table(comparison: Comparison) -> Table:
+    labels = {row.model.mean.name: mean_label(row) for row in comparison.rows}
+    quoted = comparison.quoted
+    header = [words("Mean"), _heading(quoted.level), _heading(quoted.slope), _EXCLUDED]
     cells = [
         [
             words(labels[average.mean]),
@@ -189,8 +294,28 @@ def _average_table(comparison: Comparison) -> Iterator[Table]:
         ]
         for average in comparison.averages
     ]
-    if cells:
-        yield Table("Evidence-weighted average over the kernels", header, cells)
+    title = "Evidence-weighted average over the kernels, at equal prior odds"
+    return _of_models(title, header, cells, 1)
+
+
+def _of_models(title: str, header: list[Cell], cells: list[list[Cell]], names: int = 2) -> Table:
+    """Of the first columns, which are `names`, some may be empty and so be left out."""
+    filled = sum(any(row[column].text for row in cells) for column in range(names))
+    return Table(title, header, cells, filled)
+
+
+def _evidence_cells(fit: float | None, evidence: float | None) -> list[Cell]:
+    penalty = None if fit is None or evidence is None else fit - evidence
+    return [number(fit), number(penalty), number(evidence)]
+
+
+def _sigma(test: Significance) -> Cell:
+    found = number(test.sigma) if test.is_bound else plus_minus(test.sigma, test.sigma_error)
+    return _bounded(">" * test.is_bound, found)
+
+
+def _bounded(sign: str, cell: Cell) -> Cell:
+    return Cell(f"{sign} {cell.text}", f"${sign}$ {cell.latex}") if sign else cell
 
 
 def _heading(name: Name) -> Cell:
@@ -198,7 +323,7 @@ def _heading(name: Name) -> Cell:
 
 
 def _model_cells(row: Row) -> list[Cell]:
-    return [words(row.model.kernel.label), words(row.model.mean.label)]
+    return [words(row.model.kernel.label), words(mean_label(row))]
 
 
 def _reduced_chi2(row: Row) -> float | None:
