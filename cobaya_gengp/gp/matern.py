@@ -28,6 +28,8 @@ _MOST_TABULATED = 2500  # lags; more are interpolated
 
 def matern(lags: Lags, order: int, length: Any, nu: Any) -> Array:
     """The `order`-th derivative of the correlation at the lags; it needs order < 2 nu."""
+    if len(lags.r) == lags.zeros:
+        return np.ones(np.shape(nu) or 1) * (_at_zero(order, length, nu) if order else 1.0)
     if len(lags.r) > _MOST_TABULATED and not lags.tables.get("is_interpolated_from"):
         interpolation = lags.interpolation
         interpolation.nodes.tables["is_interpolated_from"] = True
