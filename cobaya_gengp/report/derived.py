@@ -16,6 +16,7 @@ from cobaya_gengp.report.summary import interval
 from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
 CURVES = 30_000
+_CURVES_OF_KNOWN = 16_000  # where each sample holds its curve: more would only repeat them
 NAMES = ("E", "q", "j", "Om", "w", "f_de")
 
 # Om(0) is a limit that needs H', and would cut every redshift's Om down to nu > 1.
@@ -37,7 +38,8 @@ class Derived:
 def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Derived:
     """`z` starts at 0. A result that has its own omegam uses that."""
     found = Derived(z)
-    drawn = dict(draw_derived(result, z, CURVES, omegam, seed, found.notes))
+    count = _CURVES_OF_KNOWN if result.ensemble.has_curves else CURVES
+    drawn = dict(draw_derived(result, z, count, omegam, seed, found.notes))
     drawn = {name: drawn[name] for name in NAMES if name in drawn}
     found.levels = {name: sample_quantiles(curves, TWO_SIGMA) for name, curves in drawn.items()}
     if "f_de" in drawn:
@@ -59,7 +61,7 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
         "excluded_mass": {name: result.excluded_mass(QUANTITIES[name].order) for name in drawn},
         "undefined_share": {name: _share(np.isnan(drawn[name][:, 1:])) for name in drawn},
         "z_max": z[-1],
-        "curves": CURVES,
+        "curves": count,
     }
     if "w" in drawn and result.model.curve.has_matter:
         found.numbers |= crossing_numbers(result, z, seed)

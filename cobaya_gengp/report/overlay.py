@@ -64,7 +64,7 @@ def render(
     labels, captions = _labels(runs), {}
     with paper_style():
         figures = {"overlay": overlay_figure(results, labels, bands)} | {
-            f"overlay_{name}": quantity_overlay(name, z, levels, labels)
+            f"overlay_{name}": quantity_overlay(results, labels, name, z, levels)
             for name, levels in derived.items()
             if levels
         }

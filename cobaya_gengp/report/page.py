@@ -25,11 +25,11 @@ def page(
     body = [_tag("p", warning, ' class="warning"') for warning in warnings]
     body.append(_tag("h1", title))
     figures = [_figure(files[f"{stem}.png"], caption) for stem, caption in captions.items()]
-    first, *others = (_tag("h2", table.title) + _table(table.texts()) for table in tables)
+    first, *others = map(_section, tables)
     body += [first, *figures[:1]]
     if notes:
-        body += [_tag("h2", "Notes"), "<ul>", *(_tag("li", note) for note in notes), "</ul>"]
-    body += [*others, *figures[1:], _tag("h2", "Files")]
+        body += [_tag("h3", "Notes"), "<ul>", *(_tag("li", note) for note in notes), "</ul>"]
+    body += [*others, *figures[1:], _tag("h3", "Files")]
     body += [
         f"<details>{_tag('summary', name)}<pre>{html.escape(content)}</pre></details>"
         for name, content in files.items()
@@ -51,8 +51,8 @@ def notebook_summary(result: Reconstruction) -> str:
     """The numbers that need no further fit, and their notes."""
     summary = summarise(result, 0, with_optimized=False)
     warning = text.convergence_warning(summary)
-    body = [_tag("h3", warning)] if warning else []
-    body += [_tag("h4", text.title(summary)), *(_table(t.texts()) for t in text.sections(summary))]
+    body = [_tag("h2", warning)] if warning else []
+    body += [_tag("h2", text.title(summary)), *map(_section, text.sections(summary))]
     return "\n".join([*body, *(_tag("p", note) for note in text.other_notes(summary))])
 
 
@@ -60,9 +60,15 @@ def _tag(name: str, content: str, attributes: str = "") -> str:
     return f"<{name}{attributes}>{html.escape(printable(content))}</{name}>"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def _section(table: Table) -> str:
+    rows = table.texts()
     cells = ("".join(_tag("td" if i else "th", cell) for cell in row) for i, row in enumerate(rows))
-    return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
+    return (
+        _tag("h3", table.title)
+        + "<table>\n"
+        + "".join(f"<tr>{row}</tr>\n" for row in cells)
+        + "</table>"
+    )
 
 
 def _figure(png: bytes | str, caption: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.inference.mixture import TWO_SIGMA
 from cobaya_gengp.report import exports, text
 from cobaya_gengp.report.bands import Bands, bands_csv, bands_of, planck
 from cobaya_gengp.report.derived import NAMES, Derived, derive, derived_csv
@@ -88,13 +87,12 @@ def render(result: Reconstruction, options: Options) -> tuple[Summary, Files]:
 def _figures(
     result: Reconstruction, bands: Bands, derived: Derived | None, options: Options
 ) -> Iterator[tuple[str, Drawn]]:
-    seed, dark = options.seed, []
-    omegam = None if result.model.curve.has_matter else options.omegam
-    for name in DARK_ENERGY:
-        if derived and _departs_from_lcdm(derived, name):
-            # Each redshift on its own is cheap enough for the finer grid, and has no jitter.
-            levels = result.quantiles(name, bands.z, TWO_SIGMA, omegam=omegam, seed=seed)
-            dark.append((name, dark_energy_figure(result, name, bands.z, levels)))
+    seed = options.seed
+    dark = [
+        (name, dark_energy_figure(result, name, bands.z, options.omegam, seed))
+        for name in DARK_ENERGY
+        if derived and _departs_from_lcdm(derived, name)
+    ]
     main = ("reconstruction", hubble_figure(result, bands))
     yield from [*dark, main] if result.model.curve.has_matter else [main, *dark]
     if derived:

@@ -45,6 +45,10 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 200,
 }
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},  # twice as quick, and a fifth larger
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 @contextmanager
@@ -60,9 +64,9 @@ def paper_style() -> Iterator[None]:
 def save(figure: Figure, stem: str) -> dict[str, bytes]:
     """The files STEM.pdf and STEM.png. They hold no date, so the same figure gives equal bytes."""
     files = {}
-    for extension, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+    for extension, options in _FORMATS.items():
         content = io.BytesIO()
-        figure.savefig(content, format=extension, metadata=metadata)
+        figure.savefig(content, format=extension, **options)
         figure.set_layout_engine("none")  # laid out once is enough
         files[f"{stem}.{extension}"] = content.getvalue()
     return files

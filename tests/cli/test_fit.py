@@ -106,3 +106,26 @@ def test_supernovae_alone_give_only_the_shape(gengp):
     bands = pd.read_csv("o/bands.csv")
     assert bands.E_median[0] == 1 and np.isfinite(bands).all(axis=None)
     assert Path("o/supernovae.pdf").exists()
+
+
+@pytest.mark.slow
+def test_the_report_of_a_w_fit(gengp, repo):
+    """Expected values are from importance sampling in plain NumPy, apart from this package."""
+    done = gengp("fit", "desi_dr2", "union3", "planck_early", "--curve", "w", "--out", "o")
+    assert done.out.split("\n\n")[1].startswith("Against ΛCDM")
+    assert "uncertainty of sigma_f, l_f, nu." in " ".join(done.out.split())
+    found = json.loads(Path("o/summary.json").read_text())
+    test, crossing = found["against_lcdm"], found["derived"]["w_crossing"]
+    assert [test["log_bayes_factor"], test["sigma"]] == pytest.approx([1.26, 2.9], abs=0.1)
+    assert bounds(crossing["z"]) == pytest.approx([0.23, 0.48, 0.63], abs=0.03)
+    assert {"w.pdf", "f_de.png", "against_lcdm.tex"} < {path.name for path in Path("o").iterdir()}
+    assert gengp("report", "o", "--json").json == found | {"source": "o"}
+    manual = (repo / "docs/reports.md").read_text()
+    assert [key for key in found["derived"] if f"`{key}`" not in manual] == []
+
+
+def test_a_theory_is_reported_with_its_best_fit(gengp):
+    done = gengp("fit", "desi_dr2", "--theory", "lcdm", "--prior", "rdrag=147", "--out", "o")
+    assert "best fit" in done.out and "Occam penalty" in done.out and "Against" not in done.out
+    best = json.loads(Path("o/summary.json").read_text())["optimized"]
+    assert best["chi2"] == pytest.approx(10.27, abs=0.01) and not Path("o/w.png").exists()

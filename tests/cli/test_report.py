@@ -5,6 +5,7 @@ import cobaya
 import pandas as pd
 import pytest
 
+from cobaya_gengp import fit
 from cobaya_gengp.report.figures import parts
 
 FIXED = {"sigma_f": 148.81, "l_f": 2.533}  # the optimum of se, where H0 = 67.182 +- 4.684
@@ -68,3 +69,29 @@ def test_every_gp_of_a_run_is_reported(gengp, tmp_path):
     smooth, rough = gengp("report", prefix, "--json").json["runs"]
     assert smooth["H0"]["upper"] == pytest.approx(67.182 + 4.684, abs=0.005)
     assert json.loads(Path("two_report/2_rough/summary.json").read_text())["H0"] == rough["H0"]
+
+
+def test_a_saved_fit_is_reported_again_and_never_cleared_away(gengp):
+    first = gengp("fit", "--kernel", "se", "--optimize", "--out", "a", "--json").json
+    bands = Path("a/bands.csv").read_text()
+    Path("a").rename("b")
+    assert gengp("report", "b/", "--out", "b", "--json").json == first | {"source": "b"}
+    assert Path("b/bands.csv").read_text() == bands and Path("b/fit.npz").exists()
+    assert "for chains" in gengp("report", "b", "--burn-in", 0.1).err
+    Path("b/fit.npz").write_bytes(Path("b/fit.npz").read_bytes()[:-30])
+    done = gengp("report", "b/fit.npz")
+    assert done.status == 1 and "damaged" in done.err and done.err.count("\n") == 1
+
+
+def test_fits_and_chains_are_overlaid_with_w_and_q(gengp, lcdm):
+    held = {"H0": 70, "omegam": 0.3, "w": -0.8, "wa": -1}
+    fit("cc32", theory="cpl", priors=held, optimize=True).save("cpl")
+    fit("cc32", "matern12", optimize=True).save("rough")
+    runs = gengp("report", "cpl", lcdm, "rough", "--json").json["runs"]
+    assert [run["name"] for run in runs] == ["cpl", "lcdm", "rough"]
+    assert [note[:17] for note in runs[2]["notes"][-2:]] == [f"{n}(z) is not shown" for n in "wq"]
+    table = pd.read_csv("cpl_overlay/overlay.csv")
+    assert list(table.run1_w_median) == pytest.approx(list(-0.8 - table.z / (1 + table.z)))
+    assert list(table.run2_w_upper_95) == pytest.approx([-1] * len(table))
+    assert table.run1_q_median[0] == pytest.approx(0.5 + 1.5 * -0.8 * 0.7)
+    assert Path("cpl_overlay/overlay_w.pdf").exists() and "run3_q_median" not in table

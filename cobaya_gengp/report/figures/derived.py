@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.inference.mixture import TWO_SIGMA
 from cobaya_gengp.report.derived import Derived
 from cobaya_gengp.report.figures import layout
 from cobaya_gengp.report.figures.layout import Key
@@ -14,7 +15,7 @@ from cobaya_gengp.report.figures.panel import Panel, band_keys, draw
 from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.references import Reference, references_of
 from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, plain
-from cobaya_gengp.results.reconstruction import Reconstruction
+from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
 
 DARK_ENERGY = {
     "w": "The equation of state of dark energy",
@@ -25,13 +26,16 @@ _WIDEST_VIEW = {"q": (-2, 2), "j": (-6, 8), "Om": (-0.4, 1), "w": (-3, 1), "f_de
 _UNITS = {"": "", "km/s/Mpc": f" {HUBBLE_UNIT}"}
 
 
-def quantity_panel(name: str, z: Array, levels: Array, references: Sequence[Reference]) -> Panel:
+def quantity_panel(
+    result: Reconstruction, name: str, z: Array, levels: Array, references: Sequence[Reference]
+) -> Panel:
     quantity = QUANTITIES[name]
     ylabel = f"${quantity.latex}{'(z)' * ('/' not in quantity.latex)}$"
     ylabel += _UNITS.get(quantity.unit, f" [{quantity.unit}]")
     curves = [(reference, reference.at(name, z)) for reference in references]
+    has_poles = name == "w" and not result.model.curve.has_matter
     widest = _WIDEST_VIEW.get(name, (-np.inf, np.inf))
-    return Panel(z, levels, ylabel, curves, widest=widest, has_poles=name == "w")
+    return Panel(z, levels, ylabel, curves, widest=widest, has_poles=has_poles)
 
 
 def derived_figure(result: Reconstruction, derived: Derived) -> Drawn:
@@ -49,16 +53,24 @@ def derived_figure(result: Reconstruction, derived: Derived) -> Drawn:
     )
 
 
-def dark_energy_figure(result: Reconstruction, name: str, z: Array, levels: Array) -> Drawn:
+def dark_energy_figure(
+    result: Reconstruction, name: str, z: Array, omegam: Omegam, seed: int
+) -> Drawn:
+    """Each redshift is drawn on its own, which is cheap enough for a fine grid."""
+    omegam = None if result.model.curve.has_matter else omegam
+    levels = result.quantiles(name, z, TWO_SIGMA, omegam=omegam, seed=seed)
     figure, (axes,) = layout.grid([3.3])
     data = [*(data.label for data in result.datasets), *result.other_likelihoods]
     title = plain(f"{result.label}: {' + '.join(data)}")
+    if omegam is not None:
+        given = r" \pm ".join(f"{x:g}" for x in np.trim_zeros(np.ravel(omegam), "b")) or "0"
+        title += rf"; $\Omega_\mathrm{{m}} = {given}$"
     layout.finish(figure, _draw(axes, result, name, z, levels), title)
     return Drawn(figure, f"{DARK_ENERGY[name]}: its median, and 68% and 95% intervals at each z.")
 
 
 def _draw(axes: Axes, result: Reconstruction, name: str, z: Array, levels: Array) -> list[Key]:
-    panel = quantity_panel(name, z, levels, references_of(result))
+    panel = quantity_panel(result, name, z, levels, references_of(result))
     keys = band_keys(draw(axes, panel, colour=COLOURS[0]))
     low, high = axes.set_ylim(axes.get_ylim())
     if name in ("q", "f_de") and low < 0 < high:

@@ -78,7 +78,8 @@ def _comparisons(axes: Axes, result: Reconstruction, bands: Bands, zero: Any) ->
         colour = COLOURS[1 if result.model.curve.has_process else 2]
         for label, (rows, dashes) in limits.items():
             edges = (bands.optimized - zero)[rows].T
-            keys.append((axes.plot(z, edges, color=colour, linestyle=dashes, lw=1)[0], label))
+            line = axes.plot(z, edges, color=colour, linestyle=dashes, linewidth=1, zorder=2.15)[0]
+            keys.append((line, label))
     if bands.mean_function is not None:
         rows = [2] if is_line(bands.mean_function) else [1, 3]
         edges = (bands.mean_function - zero)[rows].T

@@ -1,6 +1,5 @@
 """Margins and legends, measured once: matplotlib's own layout takes as long as all the drawing."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from cobaya_gengp.report.style import WIDTH
 Key = tuple[Any, str]  # of a legend: a handle and its label
 
 # In inches.
-_BELOW, _EDGE, _GAP, _LABEL, _TITLE = 0.52, 0.12, 0.08, 0.32, 0.16
+_BELOW, _EDGE, _GAP, _LABEL, _TITLE = 0.52, 0.18, 0.08, 0.28, 0.16
 
 
 def grid(heights: Sequence[float], columns: int = 1) -> tuple[Figure, list[Axes]]:
@@ -25,6 +24,9 @@ def grid(heights: Sequence[float], columns: int = 1) -> tuple[Figure, list[Axes]
     found = figure.subplots(
         len(heights), columns, sharex=True, height_ratios=heights, squeeze=False
     )
+    if found.size > 2:  # they crowd small panels, and are slow
+        for axes in found.ravel():
+            axes.minorticks_off()
     return figure, list(found.ravel())
 
 
@@ -34,13 +36,13 @@ def finish(
     """Adds the legend above the axes; or `inside` the first, at top left, if it is small enough."""
     all_axes = figure.axes
     rows, columns = all_axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
-    height, above = figure.get_figheight(), _EDGE
+    height, above = figure.get_figheight(), 0.12
     if not (inside and _legend_inside(all_axes[0], keys, title)):
         above += _legend_above(figure, keys, title).get_window_extent().height / figure.dpi
-    has_notes = any(axes.get_title("right") or _has_offset(axes) for axes in all_axes)
-    gap = _GAP + _TITLE * has_notes
-    above += _TITLE * has_notes
-    ticks = max(_tick_width(axes) for axes in all_axes) / figure.dpi + _GAP
+    has_note = [bool(axes.get_title("right")) or _has_offset(axes) for axes in all_axes]
+    above += _TITLE * any(has_note[:columns])
+    gap = _GAP + _TITLE * any(has_note[columns:])
+    ticks = max(_tick_width(axes) for axes in all_axes) / figure.dpi + 0.12
     for place, axes in enumerate(all_axes):
         shift = ScaledTranslation(-ticks, 0, figure.dpi_scale_trans)
         axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + shift)
@@ -84,13 +86,24 @@ def _legend_inside(axes: Axes, keys: Sequence[Key], title: str | None) -> bool:
 
 def _legend_above(figure: Figure, keys: Sequence[Key], title: str | None) -> Legend:
     """In as few rows as fit."""
-    handles, labels = [key[0] for key in keys], [textwrap.fill(key[1], 100) for key in keys]
+    handles, labels = [key[0] for key in keys], [_wrapped(key[1]) for key in keys]
     options: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0.3, "columnspacing": 1.4}
     for columns in dict.fromkeys(-(-len(keys) // rows) for rows in range(1, len(keys) + 1)):
         legend = figure.legend(
-            handles, labels, ncols=columns, title=title and textwrap.fill(title, 95), **options
+            handles, labels, ncols=columns, title=title and _wrapped(title), **options
         )
         if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
             break
         legend.remove()
     return legend
+
+
+def _wrapped(text: str) -> str:
+    """Only where data sets are joined, so never within mathematics."""
+    first, *others = text.split(" + ")
+    lines = [first]
+    for part in others:
+        if len(lines[-1] + part) > 90:
+            lines.append("")
+        lines[-1] += f" + {part}"
+    return "\n".join(lines)

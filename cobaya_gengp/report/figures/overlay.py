@@ -44,11 +44,17 @@ def overlay_figure(
 
 
 def quantity_overlay(
-    name: str, z: Array, levels: Mapping[int, Array], labels: Sequence[str]
+    results: Sequence[Reconstruction],
+    labels: Sequence[str],
+    name: str,
+    z: Array,
+    levels: Mapping[int, Array],
 ) -> Drawn:
-    """`levels` are by the place, among `labels`, of each run that has the quantity."""
+    """`levels` are by the place of each run that has the quantity."""
     figure, (axes,) = layout.grid([3.3])
-    panels = {i: quantity_panel(name, z, own, [PLANCK_LCDM]) for i, own in levels.items()}
+    panels = {
+        i: quantity_panel(results[i], name, z, own, [PLANCK_LCDM]) for i, own in levels.items()
+    }
     layout.finish(figure, _draw_all(axes, panels, labels))
     return Drawn(figure, f"Each run's median and 68% interval of {name}(z).")
 

@@ -19,6 +19,7 @@ from cobaya_gengp.report.references import Reference
 from cobaya_gengp.report.style import COLOURS, plain
 
 _ALPHA = 0.2
+_FEW_POINTS = 15  # whose error bars the view holds whole
 _WIDENING = 0.25  # of the view, to show some of the 95% band
 _REFERENCE_STYLES: dict[str, dict[str, Any]] = {
     "lcdm": {"linestyle": parts.PLANCK_LINE["linestyle"]},
@@ -132,10 +133,11 @@ def _view(panel: Panel, widening: float) -> Array:
     levels, shown = panel.levels, [curve for _, curve in panel.references]
     if panel.has_poles:
         width = levels[3] - levels[1]
-        levels = levels[:, width <= 2.5 * np.nanmedian(width) + 1e-6]
+        levels = levels[:, width <= 1.5 * np.nanmedian(width) + 1e-6]
     levels = np.clip(levels, *panel.widest)
     for points in panel.points:
-        reach = np.where(points.errors > 4 * np.median(points.errors), 0, points.errors)
+        longest = np.median(points.errors) * (4 if len(points.z) <= _FEW_POINTS else 1)
+        reach = np.minimum(points.errors, longest)
         shown += [points.values - reach, points.values + reach]
     values = np.concatenate([levels[1], levels[3], *shown])
     low, high = np.nanmin(values), np.nanmax(values)

@@ -46,6 +46,8 @@ def plot(
         raise unknown("plot", name, choices)
     if data is not None and name not in _OF_DATA:
         raise InputError(f"`data` picks the data of a plot of {' or '.join(_OF_DATA)}, not {name}")
+    if name in _OF_DATA and not (z is None and omegam is None):
+        raise InputError(f"`z` and `omegam` are for a quantity, not for a plot of {name}")
     lines = references_of(tested(result, seed)) if references else []
     if name in _OF_DATA:
         panels = _of_data(result, name == "residuals", data, lines, seed)
@@ -90,7 +92,7 @@ def _of_quantity(
     if np.isnan(levels).all():
         raise InputError(f"{name} is undefined on most curves at all these redshifts")
     if result.model.is_cosmological:
-        return quantity_panel(name, z, levels, lines)
+        return quantity_panel(result, name, z, levels, lines)
     (x, y), order = map(plain, result.datasets[0].axis_labels), _OF_PLAIN_DATA.index(name)
     return Panel(z, levels, f"Derivative {order} of {y}", xlabel=x)
 

@@ -105,7 +105,7 @@ def probe_figure(result: Reconstruction, stem: str, seed: int) -> Drawn:
 FIGURES = {
     "bao": "Points at one redshift are correlated.",
     "supernovae": "The magnitude is free: each curve is shifted to the points' weighted mean, and "
-    "the error bars allow for that. A large sample's residuals are binned.",
+    "the error bars allow for that. A large sample has none above, and is binned below.",
     "residuals": "",
 }
 
@@ -174,7 +174,8 @@ def _supernovae(
     for rows, own in zip(group, found.measured.points, strict=True):
         # Each sample has its own zero point.
         offset = _weights(rows.data) @ (own.values - np.interp(np.log(own.z), np.log(z), mean))
-        points.append(own._replace(values=own.values - offset))
+        errors = own.errors * (len(own.z) <= parts.MANY_POINTS)
+        points.append(own._replace(values=own.values - offset, errors=errors))
         residuals.append(_centred(rows, own.label))
     ylabel = r"$\mu$ + constant [mag]"
     return Shown(

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import MaxNLocator
 
+from cobaya_gengp.arrays import Array
 from cobaya_gengp.inference.mixture import effective_size
 from cobaya_gengp.report.figures import densities
 from cobaya_gengp.report.figures.parts import Drawn
@@ -16,7 +17,8 @@ from cobaya_gengp.results.reconstruction import Reconstruction
 
 FEWEST_SAMPLES = 100
 
-_MARGIN, _EDGE = 0.85, 0.1  # inches
+_LABEL, _EDGE = 0.26, 0.1  # inches
+_UNITS = {"H0": " [km/s/Mpc]", "rdrag": " [Mpc]", "hrdrag": " [Mpc]"}
 _FILLS = ("#C2DDEC", "#61A8CF")
 _UNBOUNDED = (-np.inf, np.inf)
 
@@ -37,16 +39,29 @@ def triangle_figure(result: Reconstruction) -> Drawn | None:
         densities.Axis.of(samples.columns[n], weights, samples.ranges.get(n, _UNBOUNDED), is_chain)
         for n in names
     ]
-    labels = [f"${_drawable(samples.latex.get(name, ''), name)}$" for name in names]
-    width = float(np.clip(1.7 * len(names), 3.4, max(WIDTH, 1.1 * len(names))))
-    figure = Figure(figsize=(width, width))
-    margin, side = _MARGIN / width, (width - _MARGIN - _EDGE) / width / len(names)
-    for i, j in combinations_with_replacement(range(len(names)), 2):
+    labels = [
+        f"${_drawable(samples.latex.get(name, ''), name)}$" + _UNITS.get(name, "") for name in names
+    ]
+    return Drawn(_draw(names, labels, binned, weights), caption)
+
+
+def _draw(
+    names: list[str], labels: list[str], binned: list[densities.Axis], weights: Array
+) -> Figure:
+    """Every place is given, which saves matplotlib most of its work."""
+    count, ticks = len(names), [_ticks(axis) for axis in binned]
+    width = float(np.clip(1.7 * count, 3.4, max(WIDTH, 1.15 * count)))
+    longest = max(len(text) for own in ticks for text in own.values())
+    is_slanted = count > 4 or longest > 5
+    left, below = 0.12 + 0.075 * longest, 0.17 + 0.05 * longest if is_slanted else 0.25
+    margin = max(left, below) + _LABEL
+    figure, side = Figure(figsize=(width, width)), (width - margin - _EDGE) / count
+    for i, j in combinations_with_replacement(range(count), 2):
         x, y = binned[i], binned[j]
-        corner = margin + side * i, margin + side * (len(names) - 1 - j)
-        axes = figure.add_axes((*corner, side, side), label=f"{names[i]} {names[j]}")
+        box = np.array([margin + side * i, margin + side * (count - 1 - j), side, side]) / width
+        axes = figure.add_axes(tuple(box), label=f"{names[i]} {names[j]}")
         axes.minorticks_off()
-        axes.set(xlim=x.centres[[0, -1]], xticks=_ticks(x))
+        axes.set_xticks([*ticks[i]], ticks[i].values(), rotation=45 * is_slanted)
         if i == j:
             axes.plot(x.centres, densities.marginal(x, weights), color=COLOURS[0])
             axes.set(ylim=(0, 1.1), yticks=[])
@@ -54,24 +69,26 @@ def triangle_figure(result: Reconstruction) -> Drawn | None:
             density, levels = densities.joint(x, y, weights)
             axes.contourf(x.centres, y.centres, density.T, [*levels, np.inf], colors=_FILLS)
             axes.contour(x.centres, y.centres, density.T, levels, colors=COLOURS[0], linewidths=0.7)
-            axes.set(ylim=y.centres[[0, -1]], yticks=_ticks(y))
-        is_bottom, is_left = j == len(names) - 1, i == 0 and j > 0
+            axes.set_yticks([*ticks[j]], ticks[j].values())
+            axes.set_ylim(*y.centres[[0, -1]])
+        is_bottom, is_left = j == count - 1, i == 0 and j > 0
         axes.tick_params(labelsize=10, labelbottom=is_bottom, labelleft=is_left)
-        axes.tick_params("x", labelrotation=45 * (len(names) > 4))
-        axes.set(xlabel=labels[i] * is_bottom, ylabel=labels[j] * is_left)
-        # Places that are given save matplotlib a search, and are aligned.
-        away = -0.6 / (side * width)
-        axes.xaxis.set_label_coords(0.5, away * (0.9 if len(names) > 4 else 0.5))
-        axes.yaxis.set_label_coords(away, 0.5)
+        axes.set_xlim(*x.centres[[0, -1]])
+        axes.set_xlabel(labels[i] * is_bottom, size=11)
+        axes.set_ylabel(labels[j] * is_left, size=11)
+        axes.xaxis.set_label_coords(0.5, -below / side)
+        axes.yaxis.set_label_coords(-left / side, 0.5)
         axes.set_title("", y=1)
-    return Drawn(figure, caption)
+    return figure
 
 
-def _ticks(axis: densities.Axis) -> list[float]:
+def _ticks(axis: densities.Axis) -> dict[float, str]:
     """Clear of the ends, where the next panel's labels begin."""
     low, high = axis.centres[[12, -13]]
-    found = MaxNLocator(3, steps=[1, 2, 2.5, 4, 5, 10], min_n_ticks=2).tick_values(low, high)
-    return [tick for tick in found if low <= tick <= high]
+    found = MaxNLocator(3, steps=[1, 2, 3, 4, 5, 10], min_n_ticks=2).tick_values(low, high)
+    decimals = max(-int(np.floor(np.log10(found[1] - found[0]) + 1e-6)), 0)
+    inside = (round(tick, decimals) + 0.0 for tick in found if low <= tick <= high)
+    return {tick: f"{tick:.{decimals}f}".replace("-", "−") for tick in inside}
 
 
 def _drawable(latex: str, name: str) -> str:
