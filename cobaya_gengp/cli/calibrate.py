@@ -10,6 +10,7 @@ from cobaya_gengp.report.folder import OutputFolder
 from cobaya_gengp.report.formats import json_text
 
 _FILES = [f"calibrate.{extension}" for extension in ("txt", "json", "csv", "png", "pdf")]
+_FILES += ["calibrate_derived.csv"]
 
 
 def add_parser(subparsers: Any) -> None:
@@ -17,13 +18,22 @@ def add_parser(subparsers: Any) -> None:
         "calibrate",
         help="coverage of the intervals on mock data",
         description="Fit mocks that have your redshifts and covariance, and count how often the "
-        "optimised and the marginalised bands hold the truth.",
+        "bands of H, q, j, w and f_de hold the truth.",
     )
     options.add_data(parser)
     options.add_model(parser)
     mocks = add_truth(parser, ", or prior: the GP's own")
     mocks.add_argument(
         "--mocks", type=options.whole_number(1), default=2000, metavar="N", help="default 2000"
+    )
+    mocks.add_argument(
+        "--redshifts", type=options.numbers, metavar="Z,Z,...", help="default: 21, over the data"
+    )
+    mocks.add_argument(
+        "--no-optimize",
+        "--no-optimise",
+        action="store_true",
+        help="skip the slower, optimised fits",
     )
     options.add_output(parser)
     parser.set_defaults(run=run)
@@ -39,9 +49,12 @@ def run(args: argparse.Namespace) -> Outcome:
         args.kernel,
         args.mean,
         options.priors(args),
+        curve=args.curve,
         truth=args.truth,
         parameters=true_parameters(args),
         mocks=args.mocks,
+        z=args.redshifts,
+        optimize=not args.no_optimize,
         seed=args.seed,
     )
     outcome = Outcome(output.text(found), output.summary(found))

@@ -1,96 +1,142 @@
 """A calibration as text, CSV, JSON and a figure."""
 
+import math
 from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
+from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.report.formats import csv_text
-from cobaya_gengp.report.table import Table, number, plus_minus, words
+from cobaya_gengp.report.table import EMPTY, Table, number, plus_minus, words
 from cobaya_gengp.report.text import METHOD_TITLES
 from cobaya_gengp.studies.calibration import NOMINAL_68, NOMINAL_95, Calibration, Coverage
 
-_SHOWN_EVERY = 4  # redshifts, in the terminal
+_SHOWN = 6  # redshifts, in the terminal
 
 
 def text(found: Calibration) -> str:
-    axis = "z" if found.model.is_cosmological else "x"
-    names = (axis, "Bias", "Scatter", "Quoted error", "In 68.3% band", "In 95.4% band")
-    parts = [f"{found.model.label}: {found.mocks} mocks of {_data(found)} from {found.truth}."]
-    for method, record in found.methods.items():
-        rows = [
-            [
-                number(found.z[i]),
-                plus_minus(record.bias[i], record.bias_error[i]),
-                number(record.scatter[i]),
-                number(record.quoted_error[i]),
-                plus_minus(100 * record.coverage_68[i], 100 * record.coverage_68_error[i], ".1f"),
-                plus_minus(100 * record.coverage_95[i], 100 * record.coverage_95_error[i], ".1f"),
-            ]
-            for i in range(0, len(found.z), _SHOWN_EVERY)
-        ]
-        parts.append(Table(METHOD_TITLES[method], list(map(words, names)), rows).text())
+    every = max((len(found.z) - 1) // (_SHOWN - 1), 1)
+    parts, shown = [f"{_title(found)} from {found.truth}."], range(0, len(found.z), every)
+    for method in found.methods:
+        parts.append(_curve_table(found, method, shown).text())
+        if found.derived:
+            parts.append(_derived_table(found, method, shown).text())
     return "\n\n".join([*parts, "\n".join(f"Note: {note}" for note in found.notes)])
 
 
 def summary(found: Calibration) -> dict[str, Any]:
+    def records(methods: dict[str, Coverage]) -> dict[str, Any]:
+        return {method: asdict(record) for method, record in methods.items()}
+
     return {
         "data": [data.name for data in found.model.datasets],
+        "curve": found.model.spec.curve,
         "kernel": found.model.kernel.expression,
         "mean": found.model.mean.name,
-        "priors": found.model.priors.describe(),
+        "priors": found.model.spec.priors,
         "truth": found.truth,
         "mocks": found.mocks,
         "seed": found.seed,
         "z": found.z,
-        **{method: asdict(record) for method, record in found.methods.items()},
+        "quantity": found.scale.key,
+        **records(found.methods),
+        "derived": {name: records(methods) for name, methods in found.derived.items()},
         "diagnostics": found.diagnostics,
         "notes": found.notes,
     }
 
 
 def files(found: Calibration) -> dict[str, bytes | str]:
+    def rows(methods: dict[str, Coverage]) -> list[list[Any]]:
+        return [
+            [method, *row]
+            for method, record in methods.items()
+            for row in zip(found.z, *asdict(record).values(), strict=True)
+        ]
+
     header = ["method", "z", *(column.name for column in fields(Coverage))]
+    tables = {"calibrate.csv": csv_text(header, rows(found.methods))}
+    if derived := [[name, *row] for name, own in found.derived.items() for row in rows(own)]:
+        tables["calibrate_derived.csv"] = csv_text(["quantity", *header], derived)
+    return {**tables, **_figure(found)}
+
+
+def _title(found: Calibration) -> str:
+    data = " + ".join(data.name for data in found.model.datasets)
+    return f"{found.model.label}: {found.mocks} mocks of {data}"
+
+
+def _axis(found: Calibration) -> str:
+    return "z" if found.model.is_cosmological else "x"
+
+
+def _curve_table(found: Calibration, method: str, shown: range) -> Table:
+    record = found.methods[method]
+    size = np.fmin.reduce(record.quoted_error)
+    decimals = 2 - math.floor(math.log10(size)) if size > 0 else 2
+    style = f".{decimals}f" if 0 <= decimals <= 6 else ".2e"
     rows = [
-        [method, *row]
-        for method, record in found.methods.items()
-        for row in np.transpose([found.z, *asdict(record).values()])
+        [
+            number(found.z[i]),
+            plus_minus(record.bias[i], record.bias_error[i], style),
+            number(record.scatter[i], style),
+            number(record.quoted_error[i], style),
+            plus_minus(100 * record.coverage_68[i], 100 * record.coverage_68_error[i], ".1f"),
+            plus_minus(100 * record.coverage_95[i], 100 * record.coverage_95_error[i], ".1f"),
+        ]
+        for i in shown
+        if np.isfinite(record.bias[i])
     ]
-    return {"calibrate.csv": csv_text(header, rows), **_figure(found)}
+    names = (_axis(found), "Bias", "Scatter", "Quoted error", "In 68.3% band", "In 95.4% band")
+    return Table(f"{METHOD_TITLES[method]}: {found.scale.key}", list(map(words, names)), rows)
 
 
-def _data(found: Calibration) -> str:
-    return " + ".join(data.name for data in found.model.datasets)
+def _derived_table(found: Calibration, method: str, shown: range) -> Table:
+    rows = [[number(found.z[i])] for i in shown]
+    for methods in found.derived.values():
+        for row, i in zip(rows, shown, strict=True):
+            inner, outer = (100 * x[i] for x in _shares(methods[method]))
+            row.append(words(f"{inner:.0f}, {outer:.0f}") if np.isfinite(inner) else EMPTY)
+    title = f"{METHOD_TITLES[method]}: per cent in the 68.3% and the 95.4% band"
+    return Table(title, list(map(words, ["z", *found.derived])), rows)
+
+
+def _shares(record: Coverage) -> tuple[Any, Any]:
+    return record.coverage_68, record.coverage_95
 
 
 def _figure(found: Calibration) -> dict[str, bytes]:
+    """A row for each quantity: its coverage, and its bias in units of the error that is quoted."""
     from matplotlib.figure import Figure
 
-    from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, WIDTH, paper_style, plain, save
+    from cobaya_gengp.report.style import COLOURS, WIDTH, paper_style, plain, save
 
     styles = {"optimized": (COLOURS[1], "--"), "marginalized": (COLOURS[0], "-")}
-    is_hubble = found.model.is_cosmological
+    rows = {found.scale.latex.partition(" =")[0]: found.methods}
+    rows |= {f"{QUANTITIES[name].latex}(z)": methods for name, methods in found.derived.items()}
+    marker = "o" if len(found.z) < _SHOWN * 2 else None
     with paper_style():
-        figure = Figure(figsize=(WIDTH, 6.2), layout="constrained")
-        panels = figure.subplots(3, sharex=True)
-        for method, record in found.methods.items():
-            colour, dash = styles[method]
-            curves = (
-                (100 * record.coverage_68, 100 * record.coverage_68_error),
-                (100 * record.coverage_95, 100 * record.coverage_95_error),
-                (record.bias, record.bias_error),
-            )
-            for axes, (value, error) in zip(panels, curves, strict=True):
-                axes.plot(found.z, value, dash, color=colour, label=METHOD_TITLES[method])
-                axes.fill_between(found.z, value - error, value + error, fc=colour, alpha=0.25)
-        for axes, ideal in zip(panels, (100 * NOMINAL_68, 100 * NOMINAL_95, 0), strict=True):
-            axes.axhline(ideal, color="black", lw=0.8, ls=":", label="Ideal")
-        panels[0].set_ylabel("In the 68.3% band [%]")
-        panels[1].set_ylabel("In the 95.4% band [%]")
-        panels[2].set_ylabel(f"Bias {HUBBLE_UNIT}" if is_hubble else "Bias")
-        panels[2].set(xlabel="$z$" if is_hubble else "$x$", xlim=found.z[[0, -1]])
-        title = f"{found.model.label}: {found.mocks} mocks of {_data(found)}"
-        panels[0].set_title(f"{plain(title)}\nTruth: {plain(found.truth)}", wrap=True)
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        figure.align_ylabels()
+        figure = Figure(figsize=(WIDTH, 1.7 + 1.3 * len(rows)), layout="constrained")
+        panels = figure.subplots(len(rows), 2, sharex=True, sharey="col", squeeze=False)
+        for (left, right), (latex, methods) in zip(panels, rows.items(), strict=True):
+            for method, record in methods.items():
+                (colour, dash), quoted = styles[method], record.quoted_error
+                style = {"color": colour, "ls": dash, "marker": marker, "ms": 3}
+                for axes, value, error in (
+                    (left, 100 * record.coverage_68, 100 * record.coverage_68_error),
+                    (left, 100 * record.coverage_95, 100 * record.coverage_95_error),
+                    (right, record.bias / quoted, record.bias_error / quoted),
+                ):
+                    axes.plot(found.z, value, label=METHOD_TITLES[method], **style)
+                    axes.fill_between(found.z, value - error, value + error, fc=colour, alpha=0.25)
+            for axes, ideal in ((left, 100 * NOMINAL_68), (left, 100 * NOMINAL_95), (right, 0)):
+                axes.axhline(ideal, color="black", lw=0.8, ls=":", label="Ideal")
+            left.set_ylabel(f"${latex}$")
+        panels[0, 0].set_title("In the 68.3% and the 95.4% band [%]")
+        panels[0, 1].set_title("Bias / quoted error")
+        for axes in panels[-1]:
+            axes.set_xlabel(f"${_axis(found)}$")
+        figure.suptitle(f"{plain(_title(found))}\nTruth: {plain(found.truth)}", wrap=True, size=11)
+        figure.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=3)
         return save(figure, "calibrate")

@@ -24,7 +24,8 @@ def tables(
         while f"{stem}.csv".lower() in map(str.lower, files):
             stem += "_2"
         files[f"{stem}.csv"] = f"# gengp mock: {about}\n{_table(data)}"
-        if np.count_nonzero(data.cov) > len(data):
+        # With no noise two rows may be equal, which only a matrix tells from a slip of the pen.
+        if np.count_nonzero(data.cov) > len({*zip(data.z, data.values, data.errors, strict=True)}):
             is_small, content = len(data) <= _MOST_TEXT_ROWS, io.BytesIO()
             (np.savetxt if is_small else np.save)(content, data.cov)
             files[matrix := f"{stem}_cov.{'txt' if is_small else 'npy'}"] = content.getvalue()

@@ -1,36 +1,39 @@
 """How often the bands hold the truth, on mocks of the user's own data."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import erf, ndtr
+from numpy.typing import ArrayLike
+from scipy.special import erf
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.datasets import load_data
-from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.execution import one_thread, progress
-from cobaya_gengp.fitting.best import best_point
-from cobaya_gengp.fitting.direct import marginalized_fit
+from cobaya_gengp.errors import AccuracyError, InputError, unknown
+from cobaya_gengp.execution import one_thread
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.inference.marginalise import MOST_PARAMETERS, WORST_ERROR
-from cobaya_gengp.inference.optimise import height
-from cobaya_gengp.models.linear import LinearModel
-from cobaya_gengp.probes import probe_of
+from cobaya_gengp.inference.marginalise import MOST_PARAMETERS
+from cobaya_gengp.models import build_model
+from cobaya_gengp.models.base import Model
+from cobaya_gengp.models.joint import JointModel
+from cobaya_gengp.results.scale import Scale
 from cobaya_gengp.specification import Specification
-from cobaya_gengp.studies.maxima import maxima
-from cobaya_gengp.studies.mocks import PRIOR, Mocks, make_mocks
-from cobaya_gengp.studies.shared_fits import Estimates, Posterior, estimates
-from cobaya_gengp.studies.shared_samples import shared_samples
+from cobaya_gengp.studies.maxima import MISSED_PEAK, checked_maxima
+from cobaya_gengp.studies.mocks import Truth
+from cobaya_gengp.studies.own_fits import checked_targets
+from cobaya_gengp.studies.shared_fits import Estimates, estimates
+from cobaya_gengp.studies.shared_model import SharedModel
+from cobaya_gengp.studies.shared_samples import KEPT, shared_samples
+from cobaya_gengp.studies.tangent import TangentModel
 
+PRIOR = "prior"
 NOMINAL_68, NOMINAL_95 = erf(np.array([1, 2]) / np.sqrt(2))
 FEWEST_MOCKS, MOST_MOCKS = 20, 20_000
 
-_REDSHIFTS = 21
-_CHECKED_MAXIMA = 8
-_MISSED_PEAK = 0.02  # in ln L
-_WORST_MASS_ERROR = 0.15  # three times the most that 100 effective samples can scatter
+_REDSHIFTS, _MOST_REDSHIFTS = 21, 50
 
 
 @dataclass
@@ -39,6 +42,8 @@ class Coverage:
 
     `bias` is the average of the posterior mean less the truth, and `scatter` its standard
     deviation over the mocks. `quoted_error` is the median of the posterior's standard deviation.
+    For all but H and y, the median and half the 68.3% interval stand for the posterior's moments.
+    Only the `counted` mocks that have a band enter; with too few of them, all is NaN.
     """
 
     bias: Array
@@ -49,24 +54,32 @@ class Coverage:
     coverage_68_error: Array
     coverage_95: Array
     coverage_95_error: Array
+    counted: Array
 
     @classmethod
-    def of(cls, found: Estimates, truth: Array) -> "Coverage":
-        miss, count = found.mean - truth, len(truth)
-        scatter, shares = miss.std(axis=0, ddof=1), []
+    def of(cls, found: Estimates) -> "Coverage":
+        counted = np.isfinite(found.below_truth).sum(axis=0)
+        count, shares = np.where(counted >= FEWEST_MOCKS, counted, np.nan), []
         for nominal in (NOMINAL_68, NOMINAL_95):
             inside = (np.abs(found.below_truth - 0.5) < nominal / 2).sum(axis=0)
             centre = (inside + 0.5) / (count + 1)  # Wilson's: the error is not 0 at 0% or 100%
             shares += [inside / count, np.sqrt(centre * (1 - centre) / count)]
-        quoted = np.median(found.deviation, axis=0)
-        return cls(miss.mean(axis=0), scatter / np.sqrt(count), scatter, quoted, *shares)
+        miss, error = (np.where(np.isnan(count), np.nan, x) for x in found[:2])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of only NaN
+            bias, scatter = np.nanmean(miss, axis=0), np.nanstd(miss, axis=0, ddof=1)
+            quoted = np.nanmedian(error, axis=0)
+        return cls(bias, scatter / np.sqrt(count), scatter, quoted, *shares, counted)  # type: ignore[call-arg]
 
 
 @dataclass
 class Calibration:
-    """`methods` holds the "optimized" and the "marginalized" record, at the redshifts `z`."""
+    """`methods` holds the "marginalized" and any "optimized" record, at the redshifts `z`.
 
-    model: LinearModel
+    They are of the curve that a fit would quote, which `scale` names. `derived` holds the same for
+    q, j, w and f_de, as far as the kernel and the truth have them.
+    """
+
+    model: Model
     truth: str
     mocks: int
     seed: int
@@ -74,6 +87,8 @@ class Calibration:
     methods: dict[str, Coverage]
     diagnostics: dict[str, Any]
     notes: list[str]
+    scale: Scale
+    derived: dict[str, dict[str, Coverage]]
 
 
 def calibrate(
@@ -82,112 +97,126 @@ def calibrate(
     mean: str | None = None,
     priors: Mapping[str, Any] | None = None,
     *,
+    curve: str = "H",
     truth: str = "lcdm",
     parameters: Mapping[str, float] | None = None,
     mocks: int = 2000,
+    z: ArrayLike | None = None,
+    optimize: bool = True,
     seed: int = 0,
 ) -> Calibration:
     """Fit `mocks` copies of `data` that have its redshifts and covariance and a known truth.
 
-    `truth` is lcdm, wcdm, cpl or pade, whose `parameters` default to LCDM with H0 = 70 and
-    omegam = 0.3; or "prior", for a new curve from the GP's own prior in each mock.
+    `truth` and its `parameters` are those of `mock`; or "prior", for a new curve from the GP's own
+    prior in each mock. `z` defaults to 21 redshifts that span the data. Optimised fits, which
+    take most of the time, are made only of measurements of the curve itself, and if `optimize`.
     """
     if not isinstance(mocks, int | np.integer) or not FEWEST_MOCKS <= mocks <= MOST_MOCKS:
         raise InputError(f"mocks must be a whole number from {FEWEST_MOCKS} to {MOST_MOCKS}")
-    model = _model(data, kernel, mean, priors)
-    z = np.linspace(model.origin, model.z_max, _REDSHIFTS)
-    rng = np.random.default_rng(seed)
+    model = build_model(Specification(load_data(data), kernel, mean, priors, curve=curve))
+    z, rng = _redshifts(model, z), np.random.default_rng(seed)
     with one_thread():
-        made = make_mocks(model, z, mocks, truth, parameters or {}, rng)
-        shared = shared_samples(model, made.measured, rng)
-        marginalized = estimates(model, made, z, shared.points, shared.posteriors)
-        mass_error = _check_integration(model, made, z, marginalized, shared.effective, seed)
-        points, shortfalls = _checked_maxima(model, made, shared.points[shared.leaders], seed)
-        own = [Posterior(np.array([row]), np.ones(1)) for row in range(mocks)]
-        optimized = estimates(model, made, z, points, own)
-    methods = {
-        "optimized": Coverage.of(optimized, made.truth),
-        "marginalized": Coverage.of(marginalized, made.truth),
-    }
-    diagnostics = {
-        "shared_samples": len(shared.points),
-        "least_effective_samples": float(shared.effective.min()),
-        "median_effective_samples": float(np.median(shared.effective)),
-        "mass_error_against_fit": mass_error,
-        "log_likelihood_shortfall_against_fit": float(shortfalls.max()),
-    }
-    notes = _notes(model, truth, shortfalls)
-    return Calibration(model, made.label, mocks, seed, z, methods, diagnostics, notes)
+        shared = _shared(model, truth, parameters)
+        made, everyone = shared.mocks(mocks, z, rng), np.arange(mocks)
+        samples = shared_samples(shared, made.measured, rng)
+        targets, mass_error = checked_targets(shared, made, samples, z, rng)
+        diagnostics = {
+            "shared_samples": len(samples.points),
+            "least_effective_samples": float(samples.effective.min()),
+            "median_effective_samples": float(np.median(samples.effective)),
+            "mass_error_against_fit": mass_error,
+        }
+        methods, shortfalls = {"marginalized": (samples.points, samples.picks[:mocks])}, np.zeros(1)
+        if optimize and model.is_linear:
+            leaders = samples.points[samples.leaders]
+            best, shortfalls = checked_maxima(shared, made.measured, leaders, seed)
+            methods = {"optimized": (best, np.repeat(everyone[:, None], KEPT, axis=1))} | methods
+            diagnostics["log_likelihood_shortfall_against_fit"] = float(shortfalls.max())
+        records: dict[str, dict[str, Coverage]] = {name: {} for name in targets.names}
+        for method, posteriors in methods.items():
+            found = estimates(targets, made.measured, everyone, *posteriors, rng)
+            for name in records:
+                records[name][method] = Coverage.of(found[name])
+    own, label = records.pop(targets.names[0]), getattr(shared.truth, "label", "the GP prior")
+    notes = _notes(shared, records, mocks, shortfalls)
+    return Calibration(
+        model, label, mocks, seed, z, own, diagnostics, notes, targets.scale, records
+    )
 
 
-def _model(
-    data: Any, kernel: str | Kernel, mean: str | None, priors: Mapping[str, Any] | None
-) -> LinearModel:
-    datasets = load_data(data)
-    if others := [data.name for data in datasets if not probe_of(data).is_direct]:
-        raise InputError(
-            f"calibrate takes measurements of H(z), not BAO or supernova distances "
-            f"({', '.join(others)}); desi_dr2_hubble holds DESI's H(z)"
-        )
-    model = LinearModel(Specification(datasets, kernel, mean, priors))
-    if len(model.priors.free) > MOST_PARAMETERS:
+def _redshifts(model: Model, given: Any) -> Array:
+    low, high = model.curve.origin, model.z_max
+    if model.is_cosmological and not high > low:
+        raise InputError("calibrate needs data at some redshift above zero")
+    try:
+        z = np.array(np.linspace(low, high, _REDSHIFTS) if given is None else given, float, ndmin=1)
+        if z.ndim == 1 and len(z) <= _MOST_REDSHIFTS and low <= z.min() and z.max() <= high:
+            return np.unique(z)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"give up to {_MOST_REDSHIFTS} redshifts, from {low:g} to {high:g}")
+
+
+def _shared(model: Model, name: str, given: Mapping[str, float] | None) -> SharedModel:
+    if name not in (*MODELS, PRIOR):
+        raise unknown("truth", name, [*MODELS, PRIOR])
+    if not model.curve.has_process:
+        raise InputError("calibrate tests the bands of a GP; the curve must be H or w")
+    if name == PRIOR:
+        if given:
+            raise InputError("mocks from the prior take no true parameters; set the priors instead")
+        if not model.is_linear:
+            raise InputError("the truth 'prior' needs the curve H, and measurements of H alone")
+        shared = SharedModel(model, None)
+    elif not model.is_cosmological:
+        raise InputError("plain (x, y) data have no true cosmology; use the truth 'prior'")
+    else:
+        defaults = _calibrations(model)
+        truth = Truth(model.datasets, name, given, model.curve.has_matter, defaults)
+        is_joint = isinstance(model, JointModel)
+        shared = TangentModel(model, truth) if is_joint else SharedModel(model, truth)  # type: ignore[arg-type]
+    if len(shared.priors.free) > MOST_PARAMETERS:
         raise AccuracyError(
-            f"{len(model.priors.free)} free parameters are too many for calibrate, which takes "
+            f"{len(shared.priors.free)} free parameters are too many for calibrate, which takes "
             f"{MOST_PARAMETERS}: fix some in the priors"
         )
-    return model
+    return shared
 
 
-def _check_integration(
-    model: LinearModel, mocks: Mocks, z: Array, found: Estimates, effective: Array, seed: int
-) -> float:
-    """The largest difference from a fit of its own, for the first and the worst sampled mock."""
-    worst = 0.0
-    for i in {0, int(effective.argmin())}:
-        ensemble = marginalized_fit(
-            model.with_values(mocks.measured[i]), seed, WORST_ERROR
-        ).ensemble
-        mean, deviation = ensemble.pointwise(z)
-        below = ndtr((mocks.truth[i] - mean) / np.maximum(deviation, 1e-100))
-        direct = np.average(below, axis=0, weights=ensemble.weights)
-        worst = max(worst, float(np.abs(direct - found.below_truth[i]).max()))
-    if not worst < _WORST_MASS_ERROR:
-        raise AccuracyError(
-            f"the shared samples misplace {worst:.0%} of a mock's posterior, against a fit of "
-            "its own: narrow or fix some priors"
-        )
-    return worst
+def _calibrations(model: Model) -> dict[str, float]:
+    """The values at which the user's priors fix or centre the rulers and candles."""
+    found = {}
+    for name in ("rdrag", "ombh2", "Mb"):
+        prior = (model.spec.priors or {}).get(name, {})
+        if not isinstance(prior, Mapping):
+            found[name] = prior
+        elif prior.get("dist") == "norm":
+            found[name] = prior.get("loc", 0.0)
+    return found
 
 
-def _checked_maxima(
-    model: LinearModel, mocks: Mocks, leaders: Array, seed: int
-) -> tuple[Array, Array]:
-    """Each mock's maximum, and for the first few, how much higher that of `fit` is.
-
-    If the quick search misses more than one of those, every mock gets the slow one of `fit`.
-    """
-    points, scores = maxima(model, mocks.measured, leaders)
-    shortfalls = np.zeros(_CHECKED_MAXIMA)
-    for i, measured in enumerate(progress("checking the maxima", mocks.measured)):
-        if i == _CHECKED_MAXIMA and (shortfalls > _MISSED_PEAK).sum() <= 1:
-            return points, shortfalls
-        mock = model.with_values(measured)
-        point = best_point(mock, seed)
-        if (gain := height(mock.log_likelihood, mock.priors, point[None])[0] - scores[i]) > 0:
-            points[i], shortfalls[i : i + 1] = point, gain
-    return points, np.zeros(_CHECKED_MAXIMA)
-
-
-def _notes(model: LinearModel, truth: str, shortfalls: Array) -> list[str]:
+def _notes(
+    shared: SharedModel, derived: dict[str, dict[str, Coverage]], mocks: int, shortfalls: Array
+) -> list[str]:
+    model = shared.model
     notes = [
-        "Mocks from the prior test the computation: the marginalised coverage should be nominal. "
-        "They say nothing of whether that prior suits the real curve."
-        if truth == PRIOR
-        else "The coverage holds for this truth, and for errors that are right as given."
+        "The coverage holds for this truth, and for errors that are right as given."
+        if shared.truth
+        else "Mocks from the prior test the computation: the marginalised coverage should be "
+        "nominal. They say nothing of whether that prior suits the real curve."
     ]
-    if model.mean.expansion:
+    if "f_de" in derived and not model.curve.has_matter:
+        notes.append("The bands of w and f_de are those for the true omegam, known exactly.")
+    if any((r.counted < mocks).all() for methods in derived.values() for r in methods.values()):
+        notes.append("A mock whose nu is too small for a derivative is left out of what needs it.")
+    if not model.is_linear:
+        notes.append(
+            "These mocks share one linearisation about the truth. There is no optimised record, "
+            "which would take a search for each mock."
+        )
+    elif model.mean.expansion:
         notes.append("Optimised bands leave out the uncertainty of the mean function.")
-    if missed := int((shortfalls > _MISSED_PEAK).sum()):
+    if missed := int((shortfalls > MISSED_PEAK).sum()):
         notes.append(
             f"The likelihood has several maxima: in {missed} of {len(shortfalls)} mocks checked, "
             f"`fit` found a higher one (by up to {shortfalls.max():.2f} in ln L), so the "

@@ -4,16 +4,41 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
+from cobaya_gengp.fitting.best import best_point
 from cobaya_gengp.inference.optimise import NEGLIGIBLE, climb, height, maximise
 from cobaya_gengp.models.linear import LinearModel
 from cobaya_gengp.studies.shared_fits import log_likelihoods
+from cobaya_gengp.studies.shared_model import SharedModel
 
+MISSED_PEAK = 0.02  # in ln L
+
+_CHECKED = 8
 _EXCHANGED = 500  # maxima of other mocks that each one tries
 _BORROWED = 100
 
 
-def maxima(model: LinearModel, measured: Array, leaders: Array) -> tuple[Array, Array]:
+def checked_maxima(
+    shared: SharedModel, measured: Array, leaders: Array, seed: int
+) -> tuple[Array, Array]:
+    """Each mock's maximum, and for the first few, how much higher that of `fit` is.
+
+    If the quick search misses more than one of those, every mock gets the slow one of `fit`.
+    """
+    points, scores = maxima(shared, measured, leaders)
+    shortfalls = np.zeros(_CHECKED)
+    for i, values in enumerate(progress("checking the maxima", measured)):
+        if i == _CHECKED and (shortfalls > MISSED_PEAK).sum() <= 1:
+            return points, shortfalls
+        mock = shared.model.with_values(values)
+        point = best_point(mock, seed)
+        if (gain := height(mock.log_likelihood, mock.priors, point[None])[0] - scores[i]) > 0:
+            points[i], shortfalls[i : i + 1] = point, gain
+    return points, np.zeros(_CHECKED)
+
+
+def maxima(shared: SharedModel, measured: Array, leaders: Array) -> tuple[Array, Array]:
     """Each mock's best point and its score; `leaders` is (mocks, candidates, parameters)."""
+    model = shared.model
     mocks = progress(
         "optimising the mocks", zip(measured, leaders, strict=True), total=len(leaders)
     )
@@ -21,7 +46,7 @@ def maxima(model: LinearModel, measured: Array, leaders: Array) -> tuple[Array, 
     points, scores = (np.array(column) for column in zip(*found, strict=True))
     # Mocks resemble each other, so one's maximum often shows another a peak that it missed.
     others = points[:_EXCHANGED].copy()
-    tried = log_likelihoods(model, measured, others) + model.priors.log_shape(others)
+    tried = log_likelihoods(shared, measured, others) + model.priors.log_shape(others)
     for i in np.flatnonzero(tried.max(axis=1) > scores + NEGLIGIBLE):
         points[i], scores[i] = _best(model.with_values(measured[i]), others[[tried[i].argmax()]])
     if model.mean.expansion or len(model.kernel.terms) > 1:

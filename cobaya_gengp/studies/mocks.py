@@ -1,31 +1,27 @@
 """Mock data with the redshifts and the covariance of real data, and the truth behind them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.interpolate import CubicSpline
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.cosmology.quantities import Histories
-from cobaya_gengp.curves.base import Path
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
+from cobaya_gengp.curves.base import Curve, Path
 from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.gp.linalg import cholesky
-from cobaya_gengp.gp.sites import PointPairs
 from cobaya_gengp.models import build_model
-from cobaya_gengp.models.base import HOPELESS_ROUNDING, Model, each
-from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.models.base import Model
 from cobaya_gengp.specification import Specification
 
-PRIOR = "prior"
 # Any other parameter is 0.
 _FIDUCIAL = {"H0": 70.0, "omegam": 0.3, "w": -1.0, "rdrag": 147.0, "ombh2": 0.02223, "Mb": -19.3}
+_ANCHORED_H0 = 70.0  # the made-up scale of a fit to supernovae alone
 _ERROR_SCALES = (1e-6, 1e6)
-_MOST_ATTEMPTS = 100
 
 
 def mock(
@@ -54,6 +50,7 @@ class Truth:
         name: str,
         given: Mapping[str, float] | None,
         radiation: bool = False,
+        defaults: Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(name, str) or name not in MODELS:
             raise unknown("truth", name, MODELS)
@@ -63,7 +60,9 @@ class Truth:
         self.model = model = build_model(Specification(datasets, curve=name, radiation=radiation))
         self._is_apparent = [getattr(probe, "is_apparent", False) for probe in model.probes]
         names = [*model.priors.by_hyperparameter, *["Mb"] * any(self._is_apparent)]
-        self.values = values = {key: _FIDUCIAL.get(key, 0.0) for key in names}
+        self.values = values = {
+            key: (_FIDUCIAL | dict(defaults or {})).get(key, 0.0) for key in names
+        }
         for key, value in (given or {}).items():
             if key in model.curve.derived:
                 raise InputError(f"with the CMB or BBN, {key} follows from H0, omegam and ombh2")
@@ -84,6 +83,30 @@ class Truth:
     def histories(self, z: Array, order: int = 0) -> Histories:
         nothing = Path(np.empty(0), np.empty(0))
         return self.model.curve.view(z, False).histories(self.values, nothing, order)
+
+    def at_sites(self, model: Model) -> Array:
+        """What the model's GP, with its mean function, is in this universe."""
+        if model.curve.is_direct:
+            scale = _ANCHORED_H0 / self.values["H0"] if model.is_anchored else 1.0
+            return scale * self.model.mean.at_sites(self.values, model.sites)
+        edges = model.curve.grid.edges
+        return np.diff(self._dark_energy(model.curve).antiderivative()(edges)) / np.diff(edges)
+
+    def at_points(self, curve: Curve, z: Array, order: int) -> list[Array]:
+        """The same at `z`, with its derivatives by the curve's coordinate."""
+        if curve.is_direct:
+            return list(self.histories(z, order).derivatives)
+        return [self._dark_energy(curve)(curve.coordinate(z), m) for m in range(order + 1)]
+
+    def _dark_energy(self, curve: Curve) -> CubicSpline:
+        w = QUANTITIES["w"].evaluate(self.histories(curve.grid.z, 1))
+        if not (curve.has_matter and self.has_dark_energy and np.isfinite(w).all()):
+            raise InputError(f"the curve {curve.name} cannot follow {self.label}")
+        return CubicSpline(curve.grid.edges, 1 + w)
+
+    @property
+    def has_dark_energy(self) -> bool:
+        return abs(1 - self.values["omegam"] - self.values["omk"]) > 1e-3
 
     def mock(self, noise: bool, scale_errors: float = 1.0, seed: Any = 0) -> tuple[Dataset, ...]:
         """They are new measurements, so they belong to no family and come from no file."""
@@ -109,43 +132,6 @@ class Truth:
         return tuple(made)
 
 
-@dataclass
-class Mocks:
-    """One mock to a row: its `measured` values, and the `truth` at the redshifts asked for."""
-
-    measured: Array
-    truth: Array
-    label: str
-
-
-def make_mocks(
-    model: LinearModel,
-    z: Array,
-    count: int,
-    truth: str,
-    parameters: Mapping[str, float],
-    rng: np.random.Generator,
-) -> Mocks:
-    """`truth` is "prior", or an expansion model whose `parameters` replace the fiducial ones."""
-    if truth not in (*MODELS, PRIOR):
-        raise unknown("truth", truth, [*MODELS, PRIOR])
-    rows = len(model.sites) - 1
-    everywhere = np.concatenate([model.sites.points[:rows], z])
-    if truth == PRIOR:
-        if parameters:
-            raise InputError("mocks from the prior take no true parameters; set the priors instead")
-        curves, label = _from_prior(model, everywhere, count, rng), "the GP prior"
-    elif not model.is_cosmological:
-        raise InputError("plain (x, y) data have no true cosmology; use the truth 'prior'")
-    else:
-        true = Truth(model.datasets, truth, parameters)
-        curves = np.tile(MODELS[truth].hubble(true.values, everywhere), (count, 1))
-        label = true.label
-    root = cholesky(block_diag(*(data.cov for data in model.datasets)))
-    noise = rng.standard_normal((count, rows)) @ root.T
-    return Mocks(curves[:, :rows] + noise, curves[:, rows:], label)
-
-
 def mock_data(
     model: Model, values: Values, at_sites: Array, rng: np.random.Generator | None
 ) -> list[Dataset]:
@@ -158,33 +144,3 @@ def mock_data(
         noise = probe.data.factor @ rng.standard_normal(len(probe.data)) if rng else 0.0
         made[probe.data] = probe.data.with_values(probe.rows(part.z, predicted[at]) + noise)
     return [made[data] for data in model.datasets]
-
-
-def _from_prior(model: LinearModel, z: Array, count: int, rng: np.random.Generator) -> Array:
-    """Each curve has its own hyperparameters; at the data it includes any `white` scatter."""
-    pairs, rows = PointPairs(z, z), len(model.sites) - 1
-    curves = np.empty((count, len(z)))
-    drawn = each(model.priors.columns(_prior_points(model, count, rng)))
-    for curve, values in zip(curves, drawn, strict=True):
-        curve[:] = model.mean.at(values, z)
-        if model.kernel.has_curve:
-            curve += cholesky(model.kernel.matrix(pairs, values)) @ rng.standard_normal(len(z))
-        curve[:rows] += np.sqrt(model.kernel.scatter(values)) * rng.standard_normal(rows)
-    return curves
-
-
-def _prior_points(model: LinearModel, count: int, rng: np.random.Generator) -> Array:
-    kept = np.empty((0, len(model.priors.free)))
-    for _ in range(_MOST_ATTEMPTS):
-        points = model.priors.from_unit(rng.random((count, kept.shape[1])))
-        kept = np.concatenate([kept, points[is_allowed(model, points)]])
-        if len(kept) >= count:
-            return kept[:count]
-    raise InputError("nearly all of the prior is unphysical, so no mocks can be drawn from it")
-
-
-def is_allowed(model: LinearModel, points: Array) -> Array:
-    """Which points, in their sampled form, are in order and have a physical mean function."""
-    values = model.priors.columns(points)
-    physical = model.curve.is_physical(values) & (model.rounding(values) < HOPELESS_ROUNDING)
-    return np.isfinite(model.priors.log_order(points)) & physical

@@ -1,84 +1,122 @@
 """Many mocks at many hyperparameters: one factorisation of each serves every mock."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
-from cobaya_gengp.gp.conditioning import Conditioned, Predictor
-from cobaya_gengp.gp.sites import Sites
+from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
 from cobaya_gengp.models.base import batches
-from cobaya_gengp.models.linear import LinearModel
-from cobaya_gengp.studies.mocks import Mocks, is_allowed
+from cobaya_gengp.studies.shared_model import SharedModel
+from cobaya_gengp.studies.targets import Targets
+
+_MOST_STORED = 50_000_000  # numbers of four bytes
+_FEWEST_DRAWS = 20  # with a derivative, for a band of it
 
 
-@dataclass
-class Posterior:
-    """One mock's hyperparameters: weighted `rows` of a table of points that all mocks share."""
+class Estimates(NamedTuple):
+    """Each is (mocks, z), and NaN where a mock has no band.
 
-    rows: Array
-    weights: Array
+    `miss` and `error` are the posterior's mean less the truth, and its standard deviation. A ratio
+    may have neither, so for all but H and y they are its median and half its 68.3% interval.
+    """
 
-
-@dataclass
-class Estimates:
-    """The posterior's mean, its standard deviation and its mass below the truth: (mocks, z)."""
-
-    mean: Array
-    deviation: Array
-    below_truth: Array
+    miss: Array
+    error: Array
+    below_truth: Array  # the posterior's mass
 
 
-def log_likelihoods(model: LinearModel, measured: Array, points: Array) -> Array:
+def log_likelihoods(shared: SharedModel, measured: Array, points: Array) -> Array:
     """Shape (mocks, points), at points in their sampled form; -inf where one is not allowed."""
     count, size = measured.shape
     result = np.full((len(points), count), -np.inf)
-    allowed = np.flatnonzero(is_allowed(model, points))
-    for batch, given in _conditioned(model, points[allowed], size * max(size, count // 8)):
-        whitener = given.whitener[..., :-1]
-        white = (whitener.reshape(-1, size) @ measured.T).reshape(-1, size, count)
-        white += given.residual[..., None]
-        log_volume = np.log(np.diagonal(whitener, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+    allowed = np.flatnonzero(shared.is_allowed(points))
+    for batch, given in shared.conditioned(points[allowed], size * count // 8):
+        white = (given.whitener.reshape(-1, size) @ measured.T).reshape(-1, size, count)
+        white -= np.matvec(given.whitener, given.predicted)[..., None]
+        log_volume = np.log(np.einsum("sii->si", given.whitener)).sum(axis=1, keepdims=True)
         result[allowed[batch]] = log_volume - 0.5 * np.einsum("som,som->sm", white, white)
     return np.ascontiguousarray(result.T) - size / 2 * np.log(2 * np.pi)
 
 
 def estimates(
-    model: LinearModel, mocks: Mocks, z: Array, points: Array, posteriors: Sequence[Posterior]
-) -> Estimates:
-    """Each mock's mixture of Gaussians at `z`, summed one shared point at a time."""
-    mock = np.repeat(np.arange(len(posteriors)), [len(found.rows) for found in posteriors])
-    weights = np.concatenate([found.weights / found.weights.sum() for found in posteriors])
-    used, owner = np.unique(np.concatenate([p.rows for p in posteriors]), return_inverse=True)
-    order, ends = np.argsort(owner, kind="stable"), np.append(0, np.cumsum(np.bincount(owner)))
-    predictor = Predictor(model.kernel, model.sites, [(Sites(z), 0)])
-    size = len(model.sites)
-    error, square, below = np.zeros((3, *mocks.truth.shape))
-    with progress("bands of the mocks", total=len(used)) as bar:
-        for batch, given in _conditioned(model, points[used], size * max(size, len(z))):
-            gain = predictor.gain(given)
-            variance = predictor.prior_variance(given.values) - (gain**2).sum(axis=1)
-            variance = np.maximum(variance, 1e-200)
-            offset = model.mean.at(given.values, z) + np.vecmat(given.residual, gain)
-            response = given.whitener[..., :-1].swapaxes(1, 2) @ gain
+    targets: Targets,
+    measured: Array,
+    mocks: Array,
+    points: Array,
+    picks: Array,
+    rng: np.random.Generator,
+) -> dict[str, Estimates]:
+    """For these rows of `measured`. Each has a row of `picks`: equally likely rows of `points`."""
+    shape, each = (len(mocks), len(targets.z)), picks.shape[1]
+    found = {name: Estimates(*np.empty((3, *shape))) for name in targets.names}
+    truths = {}
+    for name in found:
+        truth = targets.truths[name] - targets.shifts.get(name, 0.0)
+        truths[name] = np.broadcast_to(truth, (len(measured), shape[1]))[mocks]
+    first, parts = targets.names[0], -(-picks.size * (targets.size + shape[1]) // _MOST_STORED)
+    for part in np.array_split(np.arange(len(mocks)), min(parts, len(mocks))):
+        used, owner = np.unique(picks[part], return_inverse=True)
+        owner = owner.reshape(len(part), each)
+        data, truth = measured[mocks[part]], truths[first][part]
+        misses, errors, terms = _draws(targets, data, truth, points[used], owner, rng)
+        values = targets.shared.priors.columns(points[used])
+        for batch in batches(len(part), each * targets.size // 4):
+            rows, own = part[batch], owner[batch]
+            drawn = targets.of_terms(terms[batch].reshape(own.size, -1, shape[1]))
+            for name, draws in drawn.items():
+                if targets.is_gaussian(name):
+                    summary = _of_mixture(misses[batch].astype(float), errors[own])
+                else:
+                    miss = draws.reshape(*own.shape, -1) - truths[name][rows, None]
+                    summary = of_draws(miss, targets.has(name, values)[own], rng)
+                for whole, piece in zip(found[name], summary, strict=True):
+                    whole[rows] = piece
+    return found
+
+
+def of_draws(miss: Array, is_smooth: Array, rng: np.random.Generator) -> Estimates:
+    """From (mocks, draws, z). As in a fit, draws on which a quantity is undefined are left out."""
+    miss[~is_smooth] = np.nan
+    count = np.count_nonzero(miss == miss, axis=1)
+    columns = miss.swapaxes(0, 1).reshape(miss.shape[1], -1)
+    lower, median, upper = sample_quantiles(columns, ONE_SIGMA).reshape(3, *count.shape)
+    # The truth takes a random place in its gap, so that a right band covers exactly as it claims.
+    below = (np.count_nonzero(miss < 0, axis=1) + rng.random((len(miss), 1))) / (count + 1)
+    has_band = (count >= _FEWEST_DRAWS) & (2 * count >= is_smooth.sum(axis=1, keepdims=True))
+    return Estimates(*np.where(has_band, [median, (upper - lower) / 2, below], np.nan))
+
+
+def _of_mixture(misses: Array, errors: Array) -> Estimates:
+    variance = misses.var(axis=1) + np.mean(errors**2, axis=1)
+    below = ndtr(-misses / np.maximum(errors, 1e-100)).mean(axis=1)
+    return Estimates(misses.mean(axis=1), np.sqrt(variance), below)
+
+
+def _draws(
+    targets: Targets,
+    measured: Array,
+    truth: Array,
+    points: Array,
+    picks: Array,
+    rng: np.random.Generator,
+) -> tuple[Array, Array, Array]:
+    """The first term's miss at each pick and its error at each point; and a draw for each pick."""
+    count = len(targets.z)
+    order, ends = np.argsort(picks, None), np.append(0, np.cumsum(np.bincount(picks.ravel())))
+    misses, terms = (np.empty((picks.size, size), np.float32) for size in (count, targets.size))
+    errors = np.empty((len(points), count))
+    with progress("bands of the mocks", total=len(points)) as bar:
+        for batch, given in targets.shared.conditioned(points, 4 * targets.size**2):
+            offset, response, roots = targets.posterior(given)
+            errors[batch] = roots[:, 0, :count]
             for i, point in enumerate(range(batch.start, batch.stop)):
                 entries = order[ends[point] : ends[point + 1]]
-                rows, weight = mock[entries], weights[entries, None]
-                miss = mocks.measured[rows] @ response[i] + offset[i] - mocks.truth[rows]
-                error[rows] += weight * miss
-                square[rows] += weight * (miss**2 + variance[i])
-                below[rows] += weight * ndtr(-miss / np.sqrt(variance[i]))
-            bar.update(len(gain))
-    return Estimates(mocks.truth + error, np.sqrt(np.maximum(square - error**2, 0)), below)
-
-
-def _conditioned(
-    model: LinearModel, points: Array, numbers_each: int
-) -> Iterator[tuple[slice, Conditioned]]:
-    """Given measurements of zero, so that any mock's whitened residual is one product away."""
-    blank = model.with_values(np.zeros(len(model.sites) - 1))
-    for batch in batches(len(points), numbers_each):
-        yield batch, blank.condition(model.priors.columns(points[batch]))
+                rows = entries // picks.shape[1]
+                mean = measured[rows] @ response[i] + offset[i]
+                misses[entries] = mean[:, :count] - truth[rows]
+                terms[entries] = mean + rng.standard_normal((len(rows), len(roots[i]))) @ roots[i]
+            bar.update(len(offset))
+    return misses.reshape(*picks.shape, -1), errors, terms.reshape(*picks.shape, -1)

@@ -14,15 +14,15 @@ from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.execution import progress
 from cobaya_gengp.inference.mixture import effective_size, resample
 from cobaya_gengp.inference.proposal import Pool, Proposal, Stream, fit_proposal, to_unit
-from cobaya_gengp.models.linear import LinearModel
-from cobaya_gengp.studies.shared_fits import Posterior, log_likelihoods
+from cobaya_gengp.studies.shared_fits import log_likelihoods
+from cobaya_gengp.studies.shared_model import SharedModel
 
 LEAST_EFFECTIVE = 100  # the coverage is biased by less than about 1 / this
 
-_KEPT = 500  # samples that each mock keeps for its bands
+KEPT = 400  # samples that each mock keeps for its bands
 _LEADERS = 24  # and those of highest likelihood, from which its maximum is sought
 _LARGEST_GROUP = 2000  # mocks; it bounds the memory
-_COMMON_ROUNDS, _COMMON_SIZE = 3, 2048  # what every mock gets, however easy
+_COMMON_ROUNDS = 3  # that every mock gets, however easy
 _ROUND_SIZE = 512
 _MOST_ROUNDS = 60
 _POOLED_MOCKS = 200
@@ -33,7 +33,7 @@ class SharedSamples:
     """`points` are in their sampled form; the other arrays have one row for each mock."""
 
     points: Array
-    posteriors: list[Posterior]
+    picks: Array  # equally likely rows of `points`
     leaders: Array
     effective: Array
 
@@ -55,20 +55,20 @@ class _Group:
         return self.pool.tempered(self.log_like, 8 * self.pool.points.shape[1])[0]
 
 
-def shared_samples(model: LinearModel, measured: Array, rng: np.random.Generator) -> SharedSamples:
+def shared_samples(model: SharedModel, measured: Array, rng: np.random.Generator) -> SharedSamples:
     """Every mock gets LEAST_EFFECTIVE effective samples or more, or this raises AccuracyError."""
     count = len(measured)
     if not model.priors.free:
-        only = [Posterior(np.zeros(1, dtype=int), np.ones(1))] * count
-        return SharedSamples(np.empty((1, 0)), only, np.zeros((count, 1), int), np.ones(count))
+        only = np.zeros((count, KEPT), dtype=int)
+        return SharedSamples(np.empty((1, 0)), only, only[:, :1], np.ones(count))
     return _Sampler(model, measured, rng).run()
 
 
 class _Sampler:
-    def __init__(self, model: LinearModel, measured: Array, rng: np.random.Generator) -> None:
+    def __init__(self, model: SharedModel, measured: Array, rng: np.random.Generator) -> None:
         self._model, self._measured, self._rng = model, measured, rng
         self._points: list[Array] = []
-        self._posteriors: dict[int, Posterior] = {}
+        self._picks = np.empty((len(measured), KEPT), dtype=int)
         self._leaders = np.empty((len(measured), _LEADERS), dtype=int)
         self._effective = np.zeros(len(measured))
 
@@ -79,19 +79,19 @@ class _Sampler:
                 waiting = [self._common(mocks)]
                 while waiting:
                     waiting += self._refine(waiting.pop())
-                    bar.update(len(self._posteriors) - bar.n)
-        posteriors = [self._posteriors[mock] for mock in range(count)]
+                    bar.update(int((self._effective >= LEAST_EFFECTIVE).sum()) - bar.n)
         points = np.concatenate(self._points)
-        return SharedSamples(points, posteriors, self._leaders, self._effective)
+        return SharedSamples(points, self._picks, self._leaders, self._effective)
 
     def _common(self, mocks: Array) -> _Group:
         size = len(self._model.priors.free)
+        common = 512 if size <= 3 else 1024 if size == 4 else 2048
         group = _Group(mocks, Pool.empty(size), np.empty(0, dtype=int), np.empty((len(mocks), 0)))
-        group = self._extend(group, Proposal.around_prior(size, _COMMON_SIZE))
+        group = self._extend(group, Proposal.around_prior(size, common))
         if np.isfinite(group.log_like[0]).sum() < 4 * _LEADERS:
             raise AccuracyError("the likelihood is zero over nearly all of the prior")
         for _ in range(_COMMON_ROUNDS):
-            group = self._extend(group, self._proposal(group, _COMMON_SIZE))
+            group = self._extend(group, self._proposal(group, common))
         return self._finish(group)
 
     def _refine(self, group: _Group) -> list[_Group]:
@@ -135,9 +135,8 @@ class _Sampler:
         weights = group.pool.weights(group.log_like)
         self._effective[group.mocks] = effective = effective_size(weights)
         for i in np.flatnonzero(effective >= LEAST_EFFECTIVE):
-            picks = resample(weights[i], _KEPT, self._rng.uniform(0.001, 0.999))
-            kept, repeats = np.unique(picks, return_counts=True)
-            self._posteriors[group.mocks[i]] = Posterior(group.rows[kept], repeats / _KEPT)
+            picks = resample(weights[i], KEPT, self._rng.uniform(0.001, 0.999))
+            self._picks[group.mocks[i]] = group.rows[picks]
             best = np.argpartition(-group.log_like[i], _LEADERS)[:_LEADERS]
             self._leaders[group.mocks[i]] = group.rows[best]
         return group.part(np.flatnonzero(effective < LEAST_EFFECTIVE))

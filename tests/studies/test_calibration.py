@@ -6,8 +6,9 @@ import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.models import build_model
 from cobaya_gengp.specification import Specification
-from cobaya_gengp.studies import calibration
-from cobaya_gengp.studies.mocks import make_mocks
+from cobaya_gengp.studies import calibration, maxima
+from cobaya_gengp.studies.shared_model import SharedModel
+from cobaya_gengp.studies.tangent import TangentModel
 
 slow = pytest.mark.slow
 
@@ -23,7 +24,9 @@ def test_fixed_hyperparameters_against_the_closed_form(cc32):
     """The estimate is then linear in the data, so its bias and scatter are known."""
     parameters = {"H0": 75, "omegam": 0.4, "w": -0.8}
     fixed = {"sigma_f": 60, "l_f": 3}
-    found = gengp.calibrate(cc32, "se", "zero", fixed, truth="wcdm", parameters=parameters)
+    found = gengp.calibrate(
+        cc32, "se", "zero", fixed, truth="wcdm", parameters=parameters, z=[0, 1, 1.9]
+    )
 
     def hubble(z):
         return 75 * np.sqrt(0.4 * (1 + z) ** 3 + 0.6 * (1 + z) ** 0.6)
@@ -47,6 +50,84 @@ def test_fixed_hyperparameters_against_the_closed_form(cc32):
         ):
             ends = [(sign * width * quoted - bias) / scatter for sign in (1, -1)]
             assert (np.abs(share - ndtr(ends[0]) + ndtr(ends[1])) < 3.5 * error).all()
+
+
+def test_derived_bands_against_plain_monte_carlo(cc32):
+    """At z = 1.9 the density often changes sign, so the band of w is nothing like a linear one."""
+    z, rng = 1.9, np.random.default_rng(0)
+    found = gengp.calibrate(cc32, "se", "zero", {"sigma_f": 150, "l_f": 2}, mocks=1500, z=z)
+    step = 0.01  # derivatives by finite differences
+    x = np.append(cc32.z, [0, z - step, z, z + step])
+    prior = 150**2 * np.exp(-((x[:, None] - x) ** 2) / 8)
+    gain = prior[32:, :32] @ np.linalg.inv(prior[:32, :32] + cc32.cov)
+    true = 70 * np.sqrt(0.3 * (1 + x) ** 3 + 0.7)
+    means = rng.multivariate_normal(true[:32], cc32.cov, 1500) @ gain.T
+    spread = rng.multivariate_normal(np.zeros(4), prior[32:, 32:] - gain @ prior[:32, 32:], 2000)
+
+    def quantities(H0, before, H, after):
+        slope, bend = (after - before) / (2 * step), (after - 2 * H + before) / step**2
+        q, density = (1 + z) * slope / H - 1, (H / H0) ** 2 - 0.3 * (1 + z) ** 3
+        w = (1 + z) * (2 * H * slope / H0**2 - 0.9 * (1 + z) ** 2) / (3 * density) - 1
+        return {"q": q, "j": q**2 + (1 + z) ** 2 * bend / H, "w": w, "f_de": density / 0.7}
+
+    truths = quantities(*true[32:])
+    for name, draws in quantities(*(means[:, None] + spread).transpose(2, 0, 1)).items():
+        low, median, high = np.quantile(draws, [0.1587, 0.5, 0.8413], axis=1) - truths[name]
+        record = found.derived[name]["marginalized"]
+        assert record.coverage_68[0] == pytest.approx(np.mean(low * high < 0), abs=0.05), name
+        assert record.quoted_error[0] == pytest.approx(np.median(high - low) / 2, rel=0.06), name
+        assert record.bias[0] == pytest.approx(median.mean(), abs=0.1 * record.quoted_error[0])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "scale", "derived"),
+    [
+        ("desi_dr2", {}, "H_rdrag", "q j w f_de"),
+        ("desi_dr2", {"priors": {"rdrag": [139, 141]}, "parameters": {"rdrag": 140}}, "H", None),
+        ("desi_dr2", {"priors": {"rdrag": {"dist": "norm", "loc": 140, "scale": 2}}}, "H", None),
+        (["cc32", "desi_dr2"], {"priors": {"omk": [-0.2, 0.2]}}, "H", None),
+        ({"name": "union3", "z_max": 0.8}, {"parameters": {"H0": 50}}, "E", None),
+        (["desi_dr2", "union3"], {"curve": "w"}, "H_rdrag", None),
+        (["desi_dr2", "planck_early"], {"curve": "w", "kernel": "matern32"}, "H", "q j w f_de"),
+        ("desi_dr2", {"kernel": "matern32", "parameters": {"omegam": 1}}, "H_rdrag", "q"),
+    ],
+)
+def test_other_probes_have_the_errors_of_a_fit(data, options, scale, derived):
+    """That of a mock with no noise, whose band is as wide as a typical mock's."""
+    options = {"kernel": "se", **options}
+    fixed = {"sigma_f": 0.3, "l_f": 0.5} if "curve" in options else {"sigma_f": 5, "l_f": 2}
+    options["priors"] = fixed | options.get("priors", {})
+    found = gengp.calibrate(data, **options, mocks=200, z=[0.3, 0.7])
+    assert found.scale.key == scale and list(found.methods) == ["marginalized"]
+    assert derived is None or list(found.derived) == derived.split()
+    true = options.pop("parameters", {"rdrag": 140} if "rdrag" in options["priors"] else {})
+    result = gengp.fit(gengp.mock(data, parameters=true, noise=False), **options)
+    records = {found.scale.quantity: found.methods, **found.derived}
+    for name, methods in records.items():
+        extra = {"rdrag_power": found.scale.rdrag_power} if name == "H" else {}
+        if name in ("w", "f_de") and "curve" not in options:
+            extra = {"omegam": 0.3}
+        lower, _, upper = result.quantiles(name, found.z, **extra)
+        expected = (upper - lower) / 2
+        assert methods["marginalized"].quoted_error == pytest.approx(expected, rel=0.1), name
+
+
+def test_a_wrong_linearisation_is_refused(monkeypatch):
+    """The shift that the mock with no noise measures cannot hide it."""
+    real = TangentModel.observe
+    monkeypatch.setattr(TangentModel, "observe", lambda *given: real(*given) * [[[1] * 12 + [-1]]])
+    with pytest.raises(AccuracyError, match="misplaces"):
+        gengp.calibrate("desi_dr2", "se", priors={"sigma_f": 5, "l_f": 2}, mocks=20)
+
+
+def test_what_has_no_band_is_left_empty():
+    found = gengp.calibrate(
+        "cc32", priors={"sigma_f": 10, "l_f": 1, "nu": [1, 3]}, mocks=40, z=[0, 1]
+    )
+    assert np.isnan(found.derived["f_de"]["marginalized"].coverage_68[0])  # 1 by definition
+    assert (found.derived["j"]["marginalized"].counted == 40).all()
+    assert (found.derived["j"]["optimized"].counted < 40).all()  # its nu may be below 2
+    assert any("left out" in note for note in found.notes)
 
 
 # Optimised, then marginalised, in per cent: independent quadrature on 2,000 other mocks.
@@ -88,8 +169,8 @@ def test_white_scatter_is_in_the_mock_data_but_not_in_their_truth(cc32):
             [cc32], "se + white", priors={"sigma_f_1": 10, "l_f_1": 1, "sigma_f_2": 30}, mean="zero"
         )
     )
-    mocks = make_mocks(model, np.zeros(1), 4000, "prior", {}, np.random.default_rng(0))
-    assert mocks.truth.var() == pytest.approx(100, rel=0.1)
+    mocks = SharedModel(model, None).mocks(4000, np.zeros(1), np.random.default_rng(0))
+    assert mocks.curves.var() == pytest.approx(100, rel=0.1)
     assert mocks.measured.var(axis=0) == pytest.approx(1000 + cc32.errors**2, rel=0.1)
 
 
@@ -108,7 +189,7 @@ def test_a_wrong_integration_is_refused(monkeypatch):
 
 @pytest.mark.parametrize("missed", [1, 20])
 def test_missed_maxima_are_reported_or_searched_for_again(monkeypatch, missed):
-    real, options = calibration.maxima, {"priors": {"l_f": 2}, "mocks": 20}
+    real, options = maxima.maxima, {"priors": {"l_f": 2}, "mocks": 20, "z": [0, 1]}
     expected = gengp.calibrate("cc32", "se", **options).methods["optimized"].bias
 
     def stopping_short(*arguments):
@@ -117,7 +198,7 @@ def test_missed_maxima_are_reported_or_searched_for_again(monkeypatch, missed):
         scores[:missed] -= 1
         return points, scores
 
-    monkeypatch.setattr(calibration, "maxima", stopping_short)
+    monkeypatch.setattr(maxima, "maxima", stopping_short)
     found = gengp.calibrate("cc32", "se", **options)
     assert found.methods["optimized"].bias == pytest.approx(expected, abs=1e-3)
     assert ("several maxima" in found.notes[-1]) == (missed == 1)
@@ -126,7 +207,12 @@ def test_missed_maxima_are_reported_or_searched_for_again(monkeypatch, missed):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"data": ["cc32", "union3"]}, "not BAO or supernova distances .union3."),
+        ({"data": ["cc32", "union3"], "truth": "prior"}, "measurements of H alone"),
+        ({"data": "planck_early", "curve": "w"}, "redshift above zero"),
+        ({"curve": "w", "parameters": {"omegam": 1}}, "cannot follow"),
+        ({"curve": "lcdm"}, "bands of a GP"),
+        ({"z": [0, 3]}, "from 0 to 1.965"),
+        ({"z": []}, "from 0 to 1.965"),
         ({"mocks": 3}, "from 20 to"),
         ({"truth": "planck"}, "unknown truth"),
         ({"parameters": {"w": -0.9}}, "unknown parameter of lcdm 'w'"),

@@ -43,7 +43,7 @@ def test_calibrate_a_users_table(repo, tmp_path, capsys):
     ("command", "message"),
     [
         ("compare --kernels se,matern33", "matern33"),
-        ("calibrate desi_dr2", "not BAO"),
+        ("calibrate desi_dr2 --truth prior", "measurements of H alone"),
         ("calibrate --true H0", "must look like H0=73"),
         ("calibrate --true H0=70 --true H0=71", "twice"),
     ],

@@ -61,7 +61,9 @@ def written(capsys, folder, *words):
     return json.loads(capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("data", [JOINT, ["cc32_diag", "desi_dr2_lya_fs"], ["pantheonplus"]])
+@pytest.mark.parametrize(
+    "data", [JOINT, ["cc32_diag", "desi_dr2_lya_fs", "planck_early", "bbn"], ["pantheonplus_shoes"]]
+)
 def test_the_files_hold_the_mocks(data, tmp_path, capsys, request):
     if "pantheonplus" in data[0]:
         request.getfixturevalue("packages_path")
@@ -76,6 +78,12 @@ def test_the_printed_command_finds_the_truth(tmp_path, capsys):
     assert main([*shlex.split(found["command"])[1:], "--theory", "lcdm", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert summary["H0"]["median"] == pytest.approx(64, abs=0.2) and summary["chi2"] < 0.01
+
+
+def test_equal_rows_are_read_back(tmp_path, capsys):
+    (tmp_path / "twins.csv").write_text("z,H,error\n0.5,88,5\n0.5,93,5\n1,120,5\n")
+    found = written(capsys, tmp_path / "out", str(tmp_path / "twins.csv"), "--no-noise")
+    assert len(gengp.load_data(found["data"])[0]) == 3
 
 
 def test_tables_are_never_overwritten(repo, tmp_path, capsys):

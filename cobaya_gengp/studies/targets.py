@@ -1,0 +1,151 @@
+"""The quantities whose bands are tested, from terms that are linear in the shared unknowns.
+
+Where the GP is H, the terms are H, its derivatives, H0 and omk, and each quantity follows from
+draws of them exactly, poles and all. For another curve they are the quantities themselves, which
+are then linearised about the truth as the data are.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any, Self
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
+from cobaya_gengp.curves.base import Path
+from cobaya_gengp.gp.linalg import small_roots
+from cobaya_gengp.gp.sites import Sites, pair
+from cobaya_gengp.results.scale import Scale
+from cobaya_gengp.studies.shared_model import Given, SharedModel
+from cobaya_gengp.studies.tangent import STEP, linearise
+
+DERIVED = ("q", "j", "w", "f_de")
+
+
+class Targets:
+    """`truths` holds each quantity at `z`, the curve to quote first; NaN where it has no band."""
+
+    def __init__(self, shared: SharedModel, curves: Array | None, z: Array, scale: Scale):
+        self.shared, self.z, self.scale = shared, z, scale
+        model, truth = shared.model, shared.truth
+        self._curve = curve = model.curve
+        self.shifts: dict[str, Array] = {}
+        self.names, self._order, self._matter = [scale.quantity], 0, {}
+        self.truths: dict[str, Any] = {scale.quantity: curves}
+        at_z = [np.zeros(len(z))]
+        if truth:
+            self._matter = {} if curve.has_matter else {"omegam": truth.values["omegam"]}
+            unit = np.outer([1e-9, 1 - 1e-9], np.ones(len(model.priors.free)))
+            smoothest = model.priors.columns(model.priors.from_unit(unit))
+            self.names += [
+                name
+                for name in DERIVED
+                if self.has(name, smoothest).any()
+                and (truth.has_dark_energy or not QUANTITIES[name].needs_omegam)
+            ]
+            self.truths = self.of_histories(truth.histories(z, 2))
+            for name in {"E", "f_de"} & set(self.names):  # they are 1 by definition
+                self.truths[name][z == 0] = np.nan
+            self._order = max(QUANTITIES[name].order for name in self.names)
+            at_z = truth.at_points(curve, z, max(self._order - curve.smoother_by, 0))
+        self._view, self._orders = curve.view(z, False), range(len(at_z))
+        sites = Sites(curve.coordinate(z))
+        self._cross, self._own = pair(model.sites, sites), pair(sites, sites)
+        about = np.concatenate([shared.about, *at_z])
+        about *= not curve.is_direct  # linear in any case, so this spares it rounding
+        at_about, self._slopes = linearise(self._terms, about, 1.0 if curve.is_direct else STEP)
+        self._offset = at_about - self._slopes @ about
+        self.size = len(at_about)  # terms times redshifts
+
+    def shifted(self, shifts: dict[str, Array]) -> Self:
+        """With these added to the shared model's posteriors."""
+        found = copy.copy(self)
+        found.shifts = shifts
+        return found
+
+    def is_gaussian(self, name: str) -> bool:
+        """Whether it is the first term itself, so that it needs no draws."""
+        return self._curve.is_direct and QUANTITIES[name].linear
+
+    def has(self, name: str, values: Values) -> Array:
+        """Which samples are smooth enough for this quantity."""
+        return self._is_smooth(QUANTITIES[name].order - self._curve.smoother_by, values)
+
+    def of_histories(self, found: Histories, names: Sequence[str] = ()) -> dict[str, Array]:
+        found = replace(found, values={**found.values, **self._matter})
+        result = {name: QUANTITIES[name].evaluate(found) for name in names or self.names}
+        if self.scale.rdrag_power and "H" in result:
+            result["H"] = result["H"] * found.values["rdrag"] ** self.scale.rdrag_power
+        return result
+
+    def of_terms(self, terms: Array) -> dict[str, Array]:
+        """From (draws, terms, z)."""
+        parts = list(terms.swapaxes(0, 1))
+        if not self._curve.is_direct:
+            return dict(zip(self.names, parts, strict=True))
+        *derivatives, H0, omk = parts  # any factor r_d is in them already
+        values = {"H0": H0, "omk": omk, "rdrag": 1.0}
+        return self.of_histories(Histories(self.z, derivatives, values))
+
+    def posterior(self, given: Given) -> tuple[Array, Array, Array]:
+        """For each of a batch, the terms are offset + data @ response + normals @ roots.
+
+        All redshifts share one normal for each term, so only terms at one z correlate rightly.
+        """
+        shared, values, count = self.shared, given.values, len(given.mean)
+        mean, with_unknowns, covariance = self._prior(given)
+        gain = given.whitener @ shared.observe(values, with_unknowns).mT
+        response = given.whitener.mT @ gain
+        offset = mean - np.vecmat(given.predicted, response)
+        by_term = gain.reshape(count, gain.shape[1], -1, len(self.z))
+        covariance -= np.einsum("boiz,bojz->ijbz", by_term, by_term)
+        roots = small_roots(covariance).transpose(2, 1, 0, 3).reshape(count, -1, self.size)
+        if self._curve.is_direct and self.scale.rdrag_power:
+            factor = np.ones((count, 1, self.size))
+            factor[:, 0, : -len(self.z)] = values["rdrag"] ** self.scale.rdrag_power
+            return offset * factor[:, 0], response * factor, roots * factor
+        return offset, response, roots
+
+    def _terms(self, rows: Array) -> Array:
+        shared, sites = self.shared, self.shared.model.sites
+        unknowns, drawn = np.split(rows, [len(shared.about)], axis=1)
+        averages = unknowns[:, len(sites.points) : len(sites)]
+        path = Path(unknowns[:, [shared.origin]], averages, np.split(drawn, len(self._orders), 1))
+        found = self._view.histories(shared.parameters(unknowns), path, self._order)
+        if not self._curve.is_direct:
+            return np.hstack(list(self.of_histories(found).values()))
+        return np.hstack(np.broadcast_arrays(*found.derivatives, found.H0, found.omk))
+
+    def _prior(self, given: Given) -> tuple[Array, Array, Array]:
+        """The terms' mean, their covariance with the unknowns, and at each z with each other."""
+        model, values, size = self.shared.model, given.values, len(self.shared.about)
+        count, width = len(given.mean), self._slopes.shape[1]
+        mean, joint = np.empty((count, width)), np.zeros((count, width, width))
+        mean[:, :size], joint[:, :size, :size] = given.mean, given.covariance
+        spans = [slice(size + m * len(self.z), size + (m + 1) * len(self.z)) for m in self._orders]
+
+        def fill(first: slice, second: slice, pairs: object, orders: tuple[int, int]) -> None:
+            kept = np.flatnonzero(self._is_smooth(orders[1], values))
+            if len(kept):
+                own = {name: column[kept] for name, column in values.items()}
+                joint[kept, first, second] = block = model.kernel.matrix(pairs, own, orders)
+                joint[kept, second, first] = block.mT
+
+        for m in self._orders:
+            mean[:, spans[m]] = model.mean.at(values, self.z, m)
+            fill(slice(len(model.sites)), spans[m], self._cross, (0, m))
+        for m, n in combinations_with_replacement(self._orders, 2):
+            fill(spans[m], spans[n], self._own, (m, n))
+        with_all = (joint.reshape(-1, width) @ self._slopes.T).reshape(count, width, self.size).mT
+        shape = (-1, len(self.z), width)
+        by_z = with_all.reshape(count, *shape).transpose(2, 0, 1, 3)
+        covariance = by_z @ self._slopes.reshape(shape).transpose(1, 2, 0)[:, None]
+        means = self._offset + mean @ self._slopes.T
+        return means, with_all[..., :size], covariance.transpose(2, 3, 1, 0)
+
+    def _is_smooth(self, order: int, values: Values) -> Array:
+        column = next(iter(values.values()))
+        return np.broadcast_to(self._curve.kernel.smoothness(values) > order, column.shape)[:, 0]

@@ -1,0 +1,85 @@
+"""Coverage in per cent, against 1,000 to 1,500 linearised mocks of a separate NumPy code."""
+
+import numpy as np
+import pytest
+
+import cobaya_gengp as gengp
+from cobaya_gengp.studies import own_fits
+from cobaya_gengp.studies.targets import Targets
+
+pytestmark = pytest.mark.slow
+
+TRUTHS = [
+    ("lcdm", {}),
+    ("cpl", {"H0": 66, "omegam": 0.327, "w": -0.667, "wa": -1.09}),
+    ("wcdm", {"H0": 72, "omegam": 0.27, "w": -1.2}),
+    ("lcdm", {"H0": 50, "omegam": 1}),  # H = 50 (1+z)^1.5
+    ("wcdm", {"H0": 62, "omegam": 0, "w": -1 / 3}),  # H = 62 (1+z)
+]
+Z = [0, 0.3, 0.7, 1.2, 1.6, 1.965]
+_z = np.linspace(0.1, 2, 30)
+_hubble = 70 * np.sqrt(0.3 * (1 + _z) ** 3 + 0.7)
+DATA = {
+    "cc32": "cc32",
+    "precise": gengp.Dataset.from_arrays(_z, _hubble, 0.015 * _hubble),
+    "with BAO": ["cc32", "desi_dr2"],
+    "with supernovae": ["cc32", "desi_dr2", "union3"],
+}
+
+
+# H and q at 68%, then at 95%.
+@pytest.mark.parametrize(
+    ("data", "mean", "expected"),
+    [
+        ("cc32", "zero", [43, 21, 87, 96]),
+        ("cc32", "cubic", [68, 75, 96, 99]),
+        ("precise", "zero", [52, 25, 91, 80]),
+        ("precise", "cubic", [64, 48, 95, 95]),
+        ("with BAO", "zero", [63, 32, 94, 98]),
+        ("with BAO", "cubic", [67, 64, 94, 100]),
+        ("with supernovae", "zero", [63, 35, 94, 87]),
+        ("with supernovae", "cubic", [66, 55, 94, 97]),
+    ],
+)
+def test_lowest_coverage_over_five_truths(data, mean, expected):
+    shares = []
+    for seed, (truth, parameters) in enumerate(TRUTHS):
+        options = {"truth": truth, "parameters": parameters, "seed": seed, "optimize": False}
+        found = gengp.calibrate(DATA[data], mean=mean, mocks=1000, z=Z, **options)
+        H, q = found.methods["marginalized"], found.derived["q"]["marginalized"]
+        shares.append([H.coverage_68, q.coverage_68, H.coverage_95, q.coverage_95])
+    lowest = 100 * np.min(shares, axis=(0, 2))
+    print(data, mean, lowest)
+    assert lowest == pytest.approx(expected, abs=4)
+
+
+@pytest.mark.parametrize(("truth", "parameters"), TRUTHS[:2])
+def test_the_defaults_cover_H_at_every_redshift(truth, parameters):
+    found = gengp.calibrate(truth=truth, parameters=parameters, optimize=False)
+    record = found.methods["marginalized"]
+    print(truth, record.coverage_68.min(), record.coverage_95.min())
+    assert record.coverage_68.min() >= 0.64 and record.coverage_95.min() >= 0.93
+
+
+def coverage_of_w(truth, parameters):
+    data, z = ["desi_dr2", "union3", "planck_early"], [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.33]
+    found = gengp.calibrate(data, curve="w", truth=truth, parameters=parameters, z=z)
+    record = found.derived["w"]["marginalized"]
+    print(truth, 100 * record.coverage_68, 100 * record.coverage_95, found.diagnostics)
+    return 100 * record.coverage_68, 100 * record.coverage_95
+
+
+def test_coverage_of_a_cosmological_constant():
+    inner, outer = coverage_of_w(*TRUTHS[0])
+    assert [inner.min(), outer.min()] == pytest.approx([79, 99], abs=6)
+
+
+def test_coverage_of_a_changing_w(monkeypatch):
+    """The other code's 51% at z = 2.33 is that of linearised fits; real ones do better."""
+    inner, outer = coverage_of_w(*TRUTHS[1])
+    assert [*inner[[0, 2]], outer.min()] == pytest.approx([63, 80, 97], abs=6)
+    monkeypatch.setattr(Targets, "shifted", lambda self, shifts: self)
+    monkeypatch.setattr(own_fits, "_WORST_MASS_ERROR", 1)
+    linearised, _ = coverage_of_w(*TRUTHS[1])
+    assert linearised[[0, 2, -1]] == pytest.approx([63, 80, 51], abs=6)
+    assert inner[-1] > linearised[-1]
