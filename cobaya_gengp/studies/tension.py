@@ -61,12 +61,14 @@ class _Linear(NamedTuple):
     """Whitened: observed = by_curve @ curve + by_prior @ normals + unit noise.
 
     Each of the normals stands for a parameter; `is_flat` if all that is known of it is a range.
+    The last `assumed` rows are no data, but part of the prior.
     """
 
     observed: Array
     by_curve: Array
     by_prior: Array
     is_flat: Array
+    assumed: int = 0
 
 
 class _Prediction(NamedTuple):
@@ -169,13 +171,15 @@ def _linearised(model: Model, posterior: Ensemble) -> _Linear:
 def _with_loose_scale(linear: _Linear, curve: Array) -> _Linear:
     """Once linearised, data that have no scale would be fitted best by H = 0.
 
-    One more row holds H near `curve`. Its error is a flat parameter, so it predicts nothing.
+    A wide prior on the scale would also turn the wiggles of `curve` into a mode. So one more row
+    holds H near it. Its error is a flat parameter, which leaves the scale itself unknown.
     """
     return _Linear(
         np.append(linear.observed, 100.0),
         np.vstack([linear.by_curve, np.full(len(curve), 100 / curve.sum())]),
         block_diag(linear.by_prior, 100 * _LOOSE_SCALE),
         np.append(linear.is_flat, True),
+        1,
     )
 
 
@@ -197,7 +201,7 @@ def _predict(
     linear: _Linear, residual: Array, covariance: Array, own: Array, shifts: Array
 ) -> _Prediction:
     """`own` are the left-out rows; each column of `shifts` is what one node's offset does there."""
-    order = np.append(np.delete(np.arange(len(linear.observed)), own), own)
+    order = np.append(np.roll(np.delete(np.arange(residual.shape[1]), own), linear.assumed), own)
     others, last = slice(-len(own)), slice(-len(own), None)
     factor = cholesky(covariance[:, order[:, None], order])
 
@@ -210,7 +214,7 @@ def _predict(
 
     # A mode is predicted if the others at least halve its variance, unless most of what is left
     # is the range of a parameter that they do not know, such as r_d.
-    explained = whitened(root, factor[:, last, others])
+    explained = whitened(root, factor[:, last, linear.assumed : -len(own)])
     if linear.is_flat.any():
         flat = whitened(factor, linear.by_prior[order][:, linear.is_flat])[:, last]
         unknown = _directions(flat, 0.5)

@@ -3,6 +3,7 @@ import pytest
 import cobaya_gengp as gengp
 from cobaya_gengp.models import build_model
 from cobaya_gengp.specification import Specification
+from cobaya_gengp.studies import comparison
 from cobaya_gengp.studies.prior_variants import prior_variants
 
 
@@ -46,9 +47,9 @@ def test_narrow_ranges_are_halved_and_doubled(cc32):
 
 
 def test_a_variant_that_a_fixed_length_forbids_is_skipped(cc32):
-    priors = {"sigma_f": 10, "l_f_2": 2}
-    found = gengp.compare(cc32, "dse", None, priors, methods="marginalized", prior_sensitivity=True)
-    names = {row.variant for row in found.prior_sensitivity}
+    priors = {"l_f_2": 2}
+    model = build_model(Specification([cc32], "dse", priors=priors))
+    names = {row.variant for row in comparison._with_other_priors([model])}
     assert "large l_f" in names and "small l_f" not in names
 
 

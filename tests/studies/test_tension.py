@@ -103,6 +103,12 @@ def test_data_without_a_scale_are_still_predicted_under_the_zero_mean():
     assert all(one.modes > 1 for one in left_out(PROBES, mean="zero"))
 
 
+def test_the_modes_are_the_shapes_of_the_cubic_not_the_wiggles_of_the_fit():
+    for seed in (0, 1):
+        _, bao, supernovae = left_out(PROBES, "matern52", seed=seed, tolerance=0.02)
+        assert (bao.modes, supernovae.modes) == pytest.approx((3, 3), abs=0.3)
+
+
 def test_data_that_the_others_cannot_predict_get_no_p_value():
     far = two_sets(np.array([0.1, 0.2, 1.8, 1.9]), np.array([70.0, 80, 170, 180]), np.ones(4), 2)
     found = left_out(far, mean="zero", priors={"sigma_f": 100, "l_f": 0.2})
