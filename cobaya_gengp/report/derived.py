@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
+from cobaya_gengp.cosmology.quantities import QUANTITIES, straddles_zero, transition_redshifts
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantiles
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
@@ -42,6 +42,9 @@ def derive(result: Reconstruction, z: Array, omegam: Omegam, seed: int) -> Deriv
     drawn = dict(draw_derived(result, z, count, omegam, seed, found.notes))
     drawn = {name: drawn[name] for name in NAMES if name in drawn}
     found.levels = {name: sample_quantiles(curves, TWO_SIGMA) for name, curves in drawn.items()}
+    for name, levels in found.levels.items():
+        if denominator := QUANTITIES[name].denominator:
+            levels[:, straddles_zero(drawn[denominator])] = np.nan
     if "f_de" in drawn:
         defined = np.maximum(np.isfinite(drawn["f_de"]).sum(axis=0), 1)
         found.negative_density = (drawn["f_de"] < 0).sum(axis=0) / defined
@@ -135,5 +138,5 @@ def _caveats(numbers: dict[str, Any], smoother_by: int) -> Iterator[str]:
     if (share := numbers["negative_density_probability"] or 0) > _WORTH_A_NOTE:
         yield (
             f"The dark-energy density is negative somewhere on {share:.0%} of the curves. w has a "
-            "pole where it crosses zero, so read f_de there."
+            "pole where it crosses zero, so read f_de there; w is blank where that is likely."
         )

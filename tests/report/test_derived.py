@@ -29,6 +29,7 @@ def test_too_much_matter_makes_the_density_negative():
     found = derive(lcdm(0.3), Z, [0.3 + 0.7 / 27, 0.01], seed=0)
     assert found.numbers["negative_density_probability"] == pytest.approx(0.5, abs=0.015)
     assert found.negative_density[[0, 5, -1]] == pytest.approx([0, 0, 0.5], abs=0.015)
+    assert np.isnan(found.levels["w"][:, -1]).all() and np.isfinite(found.levels["w"][:, 5]).all()
     assert "pole" in found.notes[-1]
 
 

@@ -18,6 +18,9 @@ def test_the_drawn_contours_hold_the_share_of_samples_that_they_claim():
     names = ["log10_sigma_f", "log10_l_f", "log10_nu", "omegam_hyper", "H0"]
     panels = {axes.get_label(): axes for axes in triangle_figure(result).figure.axes}
     for pair in combinations(names, 2):
+        if panels[" ".join(pair)].texts:
+            assert pair == ("log10_l_f", "log10_nu")  # it is marked as flat, with no contours
+            continue
         points = np.column_stack([columns[name] for name in pair])
         outer, inner = (
             np.average(inside(path, points), weights=weights)

@@ -60,7 +60,11 @@ def plot(
     else:
         for panel, marker in zip(panels, cycle(MARKERS)):
             unnamed = [points._replace(label="_nolegend_") for points in panel.points]
+            before = len(axes.lines)
             draw(axes, replace(panel, points=unnamed), panel.ylabel, color, marker=marker)
+            median, *others = axes.lines[before:]
+            for line in others:  # so that each quantity's references can be told
+                line.set_color(median.get_color())
         axes.set_ylabel(plain("Residual [%]") if name == "residuals" else probes.SCALED_DISTANCE)
     if ax is None:
         axes.legend()

@@ -20,6 +20,7 @@ FEWEST_SAMPLES = 100
 _LABEL, _EDGE = 0.26, 0.1  # inches
 _UNITS = {"H0": " [km/s/Mpc]", "rdrag": " [Mpc]", "hrdrag": " [Mpc]"}
 _FILLS = ("#C2DDEC", "#61A8CF")
+_FLAT = 0.6  # the least density of a panel, over its greatest
 _UNBOUNDED = (-np.inf, np.inf)
 
 
@@ -67,8 +68,21 @@ def _draw(
             axes.set(ylim=(0, 1.1), yticks=[])
         else:
             density, levels = densities.joint(x, y, weights)
-            axes.contourf(x.centres, y.centres, density.T, [*levels, np.inf], colors=_FILLS)
-            axes.contour(x.centres, y.centres, density.T, levels, colors=COLOURS[0], linewidths=0.7)
+            if density.min() > _FLAT * density.max():  # contours would follow the noise
+                axes.set_facecolor(_FILLS[0])
+                axes.text(
+                    0.5,
+                    0.5,
+                    "nearly flat",
+                    ha="center",
+                    va="center",
+                    transform=axes.transAxes,
+                    size=10,
+                )
+            else:
+                grid = x.centres, y.centres, density.T
+                axes.contourf(*grid, [*levels, np.inf], colors=_FILLS)
+                axes.contour(*grid, levels, colors=COLOURS[0], linewidths=0.7)
             axes.set_yticks([*ticks[j]], ticks[j].values())
             axes.set_ylim(*y.centres[[0, -1]])
         is_bottom, is_left = j == count - 1, i == 0 and j > 0
