@@ -49,7 +49,8 @@ def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     head, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
     layout = "l" * text_columns + "c" * (len(header) - text_columns)
     lines = [rf"\begin{{tabular}}{{{layout}}}", r"\hline", head, r"\hline", *body, r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+    # Without more room, the errors of neighbouring rows touch.
+    return "\n".join([r"{\renewcommand{\arraystretch}{1.4}%", *lines, r"\end{tabular}}", ""])
 
 
 def text_table(rows: Iterable[Sequence[str]]) -> str:

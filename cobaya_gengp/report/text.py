@@ -125,7 +125,8 @@ def parameter_table(summary: Summary) -> Table:
     blank = [EMPTY] * len(_columns(summary))
     today = [[name, interval(derived[k]), *blank] for k, name in _TODAY.items() if derived.get(k)]
     table = _parameters(summary, parameter_names(summary))
-    return Table(title(summary), table.header, [*table.rows, *today])
+    first = words("Parameter" + " (NOT CONVERGED)" * (not summary["converged"]))
+    return Table(title(summary), [first, *table.header[1:]], [*table.rows, *today])
 
 
 def parameter_names(summary: Summary) -> list[str]:

@@ -49,6 +49,7 @@ def test_an_unconverged_chain_says_so_first_everywhere(gengp, short, monkeypatch
     assert next(iter(summary.items())) == ("converged", False)
     assert "not converged" in summary["notes"][0] and summary["diagnostics"]["rows"] == 72
     assert '<body>\n<p class="warning">NOT CONVERGED' in Path("o/report.html").read_text()
+    assert "NOT CONVERGED" in Path("o/parameters.tex").read_text()
     assert len(stamped) == len(list(Path("o").glob("*.png"))) > 0
 
 

@@ -103,7 +103,7 @@ def _wrapped(text: str) -> str:
     first, *others = text.split(" + ")
     lines = [first]
     for part in others:
-        if len(lines[-1] + part) > 90:
+        if len(lines[-1] + part) > 105:
             lines.append("")
         lines[-1] += f" + {part}"
     return "\n".join(lines)
