@@ -16,6 +16,7 @@ from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import one_thread
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.inference.marginalise import MOST_PARAMETERS
+from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.joint import JointModel
@@ -42,7 +43,8 @@ class Coverage:
 
     `bias` is the average of the posterior mean less the truth, and `scatter` its standard
     deviation over the mocks. `quoted_error` is the median of the posterior's standard deviation.
-    For all but H and y, the median and half the 68.3% interval stand for the posterior's moments.
+    For all but a GP's own H or y, which alone surely have moments, a median stands for each mean
+    and half a 68.3% interval for each standard deviation.
     Only the `counted` mocks that have a band enter; with too few of them, all is NaN.
     """
 
@@ -57,7 +59,7 @@ class Coverage:
     counted: Array
 
     @classmethod
-    def of(cls, found: Estimates) -> "Coverage":
+    def of(cls, found: Estimates, has_moments: bool) -> "Coverage":
         counted = np.isfinite(found.below_truth).sum(axis=0)
         count, shares = np.where(counted >= FEWEST_MOCKS, counted, np.nan), []
         for nominal in (NOMINAL_68, NOMINAL_95):
@@ -68,7 +70,11 @@ class Coverage:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of only NaN
             bias, scatter = np.nanmean(miss, axis=0), np.nanstd(miss, axis=0, ddof=1)
             quoted = np.nanmedian(error, axis=0)
-        return cls(bias, scatter / np.sqrt(count), scatter, quoted, *shares, counted)  # type: ignore[call-arg]
+        factor = 1.0
+        if not has_moments:
+            lower, bias, upper = sample_quantiles(miss, ONE_SIGMA)
+            scatter, factor = (upper - lower) / 2, np.sqrt(np.pi / 2)
+        return cls(bias, factor * scatter / np.sqrt(count), scatter, quoted, *shares, counted)  # type: ignore[call-arg]
 
 
 @dataclass
@@ -136,7 +142,7 @@ def calibrate(
         for method, posteriors in methods.items():
             found = estimates(targets, made.measured, everyone, *posteriors, rng)
             for name in records:
-                records[name][method] = Coverage.of(found[name])
+                records[name][method] = Coverage.of(found[name], targets.is_gaussian(name))
     own, label = records.pop(targets.names[0]), getattr(shared.truth, "label", "the GP prior")
     notes = _notes(shared, records, mocks, shortfalls)
     return Calibration(

@@ -76,7 +76,7 @@ def test_derived_bands_against_plain_monte_carlo(cc32):
         record = found.derived[name]["marginalized"]
         assert record.coverage_68[0] == pytest.approx(np.mean(low * high < 0), abs=0.05), name
         assert record.quoted_error[0] == pytest.approx(np.median(high - low) / 2, rel=0.06), name
-        assert record.bias[0] == pytest.approx(median.mean(), abs=0.1 * record.quoted_error[0])
+        assert record.bias[0] == pytest.approx(np.median(median), abs=0.1 * record.quoted_error[0])
 
 
 @pytest.mark.parametrize(

@@ -42,14 +42,14 @@ DATA = {
     ],
 )
 def test_lowest_coverage_over_five_truths(data, mean, expected):
-    shares = []
+    shares, mocks = [], 3000 if mean == "zero" else 1000  # its low figures scatter the most
     for seed, (truth, parameters) in enumerate(TRUTHS):
         options = {"truth": truth, "parameters": parameters, "seed": seed, "optimize": False}
-        found = gengp.calibrate(DATA[data], mean=mean, mocks=1000, z=Z, **options)
+        found = gengp.calibrate(DATA[data], mean=mean, mocks=mocks, z=Z, **options)
         H, q = found.methods["marginalized"], found.derived["q"]["marginalized"]
         shares.append([H.coverage_68, q.coverage_68, H.coverage_95, q.coverage_95])
     lowest = 100 * np.min(shares, axis=(0, 2))
-    print(data, mean, lowest)
+    print(data, mean, lowest)  # for docs/validation.md
     assert lowest == pytest.approx(expected, abs=4)
 
 
