@@ -69,9 +69,9 @@ def run(args: argparse.Namespace) -> Outcome:
     about += f"; errors times {args.scale_errors:g}" * (args.scale_errors != 1)
     files, pairs = tables(truth.mock(args.noise, args.scale_errors, args.seed), about)
     sources = {file for data in truth.model.datasets for file in data.files}
-    if any(file.parent == args.out.resolve() for file in sources):
-        raise InputError(f"new mocks could replace the data in {args.out}; give another --out")
-    OutputFolder(args.out, "mock", files).write(files)
+    if clashes := sources & {(args.out / name).resolve() for name in files}:
+        raise InputError(f"a new mock would replace the data in {min(clashes)}; give another --out")
+    OutputFolder(args.out, " ".join(["mock", *files]), files).write(files)  # other mocks stay
 
     folder = args.out.absolute() if str(args.out).startswith("-") else args.out
     data = [{"path": str(folder / table), "cov": cov and str(folder / cov)} for table, cov in pairs]

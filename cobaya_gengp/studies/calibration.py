@@ -11,6 +11,7 @@ from scipy.special import erf
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.expansion import MODELS
+from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import one_thread
@@ -213,7 +214,8 @@ def _notes(
     ]
     if "f_de" in derived and not model.curve.has_matter:
         notes.append("The bands of w and f_de are those for the true omegam, known exactly.")
-    if any((r.counted < mocks).all() for methods in derived.values() for r in methods.values()):
+    slopes = (methods for name, methods in derived.items() if QUANTITIES[name].order)
+    if any(record.counted.max() < mocks for methods in slopes for record in methods.values()):
         notes.append("A mock whose nu is too small for a derivative is left out of what needs it.")
     if not model.is_linear:
         notes.append(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -113,11 +113,14 @@ class Truth:
         low, high = _ERROR_SCALES
         if not isinstance(scale_errors, Real) or not low <= float(scale_errors) <= high:
             raise InputError(f"errors can be scaled by {low:g} to {high:g}, not {scale_errors!r}")
-        rng, made = np.random.default_rng(seed), []
+        made = []
         exact = mock_data(self.model, self.values, np.empty(0), None)
         for data, is_apparent in zip(exact, self._is_apparent, strict=True):
             values = data.values + (self.values["Mb"] - _FIDUCIAL["Mb"] if is_apparent else 0.0)
             if noise:
+                # Each set has its own stream, so mocks made apart with one seed are independent.
+                own = [seed, int(data.checksum[:8], 16)] if isinstance(seed, Integral) else seed
+                rng = np.random.default_rng(own)
                 values += scale_errors * (data.factor @ rng.standard_normal(len(data)))
             made.append(
                 replace(

@@ -48,6 +48,15 @@ def test_the_noise_has_the_scaled_covariance():
     assert gengp.mock(real, scale_errors=0.5, seed=7)[0].checksum == made[7].checksum
 
 
+def test_sets_mocked_apart_share_no_noise():
+    z = np.linspace(0.1, 2, 400)
+    scores = []
+    for error in (3, 4):
+        data = gengp.Dataset.from_arrays(z, z, error)
+        scores.append(gengp.mock(data)[0].values - gengp.mock(data, noise=False)[0].values)
+    assert abs(np.corrcoef(scores)[0, 1]) < 0.2
+
+
 def test_mocks_are_new_measurements():
     """A forecast goes with today's data, and with another; one mock still counts only once."""
     first, second = (gengp.mock("desi_dr2", seed=seed)[0] for seed in (0, 1))
@@ -92,7 +101,8 @@ def test_tables_are_never_overwritten(repo, tmp_path, capsys):
     tables = [str(folder / "hubble_example.csv") for folder in (repo / "data", tmp_path / "b")]
     found = written(capsys, tmp_path, *tables)
     assert len(gengp.load_data(found["data"])[1]) == 2
-    assert main(["mock", found["data"][0]["path"], "--out", str(tmp_path)]) == 1
+    assert main(["mock", tables[1], found["data"][0]["path"], "--out", str(tmp_path)]) == 1
+    written(capsys, tmp_path, "desi_dr2")
     assert len(gengp.load_data(found["data"])) == 2
 
 
