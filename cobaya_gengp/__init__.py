@@ -1,4 +1,4 @@
-"""Gaussian-process reconstruction of the expansion history, as a Cobaya plugin."""
+"""Gaussian-process reconstruction of H(z) and of dark energy, as a Cobaya plugin."""
 
 from importlib import import_module
 from typing import Any

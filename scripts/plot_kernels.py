@@ -57,7 +57,7 @@ def plain_fit() -> Figure:
     print("period:", result.samples.interval("period_2"), "ln Z:", result.log_evidence)
     (data,) = result.datasets
     x = np.linspace(-5, 10, 200)
-    bands = result.quantiles("H", x, ndtr([-2, -1, 0, 1, 2]))
+    bands = result.quantiles("y", x, ndtr([-2, -1, 0, 1, 2]))
     figure = Figure(figsize=(8, 3.5), layout="constrained")
     ax = figure.subplots()
     ax.fill_between(x, bands[0], bands[4], color=COLOURS[0], alpha=0.2, lw=0, label="95%")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
+MODELS = ("gengp_cc", "gengp_cc_cubic")  # the paper's, and the default one
 HAS_MPI_WHEEL = os.name != "nt"
 COMMANDS = ENVIRONMENT / ("bin" if HAS_MPI_WHEEL else "Scripts")
 
@@ -35,12 +36,13 @@ def main() -> None:
         call("python", "-m", "pytest", "-n", "2", "--dist", "loadfile", *rest)
         return
     # --resume keeps a finished chain, and carries on with an interrupted one.
-    job = ["yaml/gengp_cc.yaml", "--resume"]
-    if HAS_MPI_WHEEL:
-        call("mpirun", "-n", "2", COMMANDS / "cobaya-run", *job)
-    else:
-        call("cobaya-run", *job)
-    call("gengp", "report", "chains/gengp_cc")
+    for name in MODELS:
+        job = [f"yaml/{name}.yaml", "--resume"]
+        if HAS_MPI_WHEEL:
+            call("mpirun", "-n", "2", COMMANDS / "cobaya-run", *job)
+        else:
+            call("cobaya-run", *job)
+    call("gengp", "report", *(f"chains/{name}" for name in MODELS))
 
 
 if __name__ == "__main__":

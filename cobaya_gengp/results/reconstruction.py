@@ -284,6 +284,8 @@ class Reconstruction:
         With free nu the variance diverges as nu falls to the order: prefer quantiles there.
         """
         self._quantity("H")
+        if not self.model.curve.is_direct:
+            raise InputError("moments are those of a GP on H; take them from joint_draws instead")
         redshifts = self._redshifts(z)
         if not len(orders) or not set(orders) <= set(range(5)):
             raise InputError(f"orders must be taken from 0 to 4, not {orders!r}")
