@@ -10,7 +10,7 @@ likelihood:
 
 sampler:
   mcmc:
-    Rminus1_stop: 0.005
+    Rminus1_stop: 0.008
     Rminus1_cl_stop: 0.15
     learn_every: 100d
 
