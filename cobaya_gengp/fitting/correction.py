@@ -18,7 +18,7 @@ from cobaya_gengp.results.ensemble import Ensemble
 LEAST_EFFICIENCY = 0.5
 MOST_RESOLUTION_ERROR = 0.1  # in ln L
 
-_NODES_OF_A_CHAIN, _CURVES_OF_A_CHAIN = 3000, 9000
+_NODES_OF_A_CHAIN, _CURVES_OF_A_CHAIN = 4000, 16_000
 _MOST_KEPT = 16_000
 _NEAR_ENOUGH = 0.02  # a fractional step; any linearisation is valid, and a near one efficient
 
@@ -37,7 +37,7 @@ class Correction:
 
 @dataclass(frozen=True)
 class Nodes:
-    """Equally weighted samples of the parameters that are not among the `unknowns`.
+    """Samples of the parameters that are not among the `unknowns`.
 
     By default they follow Laplace's likelihood; else `log_like` is that which they follow, and
     `start` guesses their unknowns. `H0` is the value that each curve must have, if it is known.
@@ -50,6 +50,7 @@ class Nodes:
     start: Array | None = None
     H0: Array | None = None
     betas: tuple[float, ...] = (1.0,)
+    weights: Array | None = None  # of mean 1; they undo the noise of picking so few
 
 
 def correct(ensemble: Ensemble, seed: int, curves: int = _CURVES_OF_A_CHAIN) -> Correction:
@@ -88,6 +89,8 @@ def weigh_curves(
     kept = np.flatnonzero(weights > 1e-12)
     replicate = kept // (each if count >= 4 * REPLICATES else 1) % REPLICATES
     errors = replicate_errors(values["H0"][kept, 0], np.zeros(len(kept)), weights[kept], replicate)
+    if nodes.weights is not None:
+        weights *= np.repeat(nodes.weights, each)
     exact = Ensemble(model, values, weights / weights.sum(), curves).take(kept).thinned(_MOST_KEPT)
     effective = float(effective_size(weights))
     shift = float(top + np.log(weights.mean()))

@@ -15,7 +15,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.fitting.correction import Correction, Nodes, weigh_curves
 from cobaya_gengp.inference.marginalise import WORST_ERROR, Marginal, marginalise
-from cobaya_gengp.inference.mixture import resample, spatial_order
+from cobaya_gengp.inference.mixture import balancing_weights, resample, spatial_order
 from cobaya_gengp.models.coarse import CoarseModel
 from cobaya_gengp.models.joint import JointModel
 from cobaya_gengp.models.unknowns import Unknowns
@@ -78,9 +78,15 @@ def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None
     betas: tuple[float, ...] = (1.0,)
     while True:
         rows = order[resample(found.weights[order], count)]
+        balance = balancing_weights(found.unit[rows], found.unit, found.weights)
         values = coarse.priors.columns(coarse.priors.from_unit(found.unit[rows]))
         nodes = Nodes(
-            coarse.unknowns, values, found.rows[0, rows], coarse.start(values), betas=betas
+            coarse.unknowns,
+            values,
+            found.rows[0, rows],
+            coarse.start(values),
+            betas=betas,
+            weights=balance,
         )
         correction = weigh_curves(model, nodes, curves // count, rng)
         if correction is None:

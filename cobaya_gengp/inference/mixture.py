@@ -13,6 +13,7 @@ TWO_SIGMA = tuple(ndtr([-2.0, -1.0, 0.0, 1.0, 2.0]))
 
 _PILOT_SIZE = 2000
 _NEWTON_STEPS = 12
+_POINTS_PER_BIN = 20
 
 
 def effective_size(weights: Array) -> Any:
@@ -39,6 +40,19 @@ def spatial_order(points: Array, weights: Array) -> Array:
         below = np.cumsum(weights[order]) - (np.cumsum(total) - total)[cell]
         cell = 2 * cell + (below > total[cell] / 2)
     return order
+
+
+def balancing_weights(chosen: Array, points: Array, weights: Array) -> Array:
+    """Weights of mean 1 that give a few `chosen` points the marginals of all the weighted ones."""
+    bins = len(chosen) // _POINTS_PER_BIN
+    result = np.ones(len(chosen))
+    if bins < 2:
+        return result
+    ends = weighted_quantiles(points, weights, np.arange(1, bins) / bins)
+    places = [np.searchsorted(own, column) for own, column in zip(ends.T, chosen.T, strict=True)]
+    for place in places * 8:
+        result *= len(chosen) / len(np.unique(place)) / np.bincount(place, result)[place]
+    return result
 
 
 def weighted_quantiles(values: Array, weights: Array, probabilities: ArrayLike) -> Array:
