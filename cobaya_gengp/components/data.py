@@ -15,6 +15,7 @@ from cobaya_gengp.datasets import Dataset, bibtex
 from cobaya_gengp.datasets.installed import SAMPLES, Sample, add_packages_path
 from cobaya_gengp.datasets.spec import built_in_name, entries_of
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.probes import probe_of
 from cobaya_gengp.runs import frames
 from cobaya_gengp.runs.data_cache import load_once
 
@@ -56,7 +57,9 @@ class DataComponent(Component):
     def initialize_with_provider(self, provider: Provider) -> None:
         super().initialize_with_provider(provider)
         priors = getattr(self, "priors", None) or {}
-        has_own = isinstance(self, Likelihood) and any(data.kind == "sn" for data in self.datasets)
+        has_own = isinstance(self, Likelihood) and any(
+            probe_of(d).free_offsets for d in self.datasets
+        )
         with logged(self.get_name()):
             if "Mb" in priors and not has_own:
                 raise InputError(

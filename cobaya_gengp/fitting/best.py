@@ -10,7 +10,6 @@ from cobaya_gengp.fitting.joint import coarse_model
 from cobaya_gengp.inference import optimise
 from cobaya_gengp.inference.priors import Priors
 from cobaya_gengp.models.base import Model, each
-from cobaya_gengp.models.joint import JointModel
 
 CHEAP_SITES = 100  # beyond this an evaluation takes milliseconds, and we aim lower
 _POLISHED_STARTS = 3
@@ -21,11 +20,11 @@ def best_point(model: Model, seed: int = 0) -> Array:
     priors = model.priors
     if not model.curve.has_process:
         return _least_squares(model, seed)
-    if isinstance(model, JointModel) and (coarse := coarse_model(model)):
+    if coarse := coarse_model(model):
         outer = _search(coarse.log_likelihood, coarse.priors, model, 16, seed)
         values = coarse.priors.columns(outer[None])
-        prior = coarse.unknowns.extended(model.curve_prior(values))
-        fit, _ = model.gauss_newton(prior, coarse.unknowns, start=coarse.start(values))
+        prior = coarse.unknowns.extended(coarse.model.curve_prior(values))
+        fit, _ = coarse.model.gauss_newton(prior, coarse.unknowns, start=coarse.start(values))
         point = priors.sampled(coarse.unknowns.values(values, fit.mean))
         if not model.curve.is_direct:  # only its kernel is held at the best values
             return point

@@ -1,6 +1,7 @@
 """Exact samples of a joint model: curves from linearised posteriors, weighted by the truth."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -55,8 +56,7 @@ class Nodes:
 
 def correct(ensemble: Ensemble, seed: int, curves: int = _CURVES_OF_A_CHAIN) -> Correction:
     """`ensemble` samples Laplace's posterior; its `known` may hold each sample's H0."""
-    model = ensemble.model
-    assert isinstance(model, JointModel)
+    model = cast(JointModel, ensemble.model)
     count = min(len(ensemble) ** 2, _NODES_OF_A_CHAIN, curves)
     chosen = ensemble.take(resample(ensemble.weights, count))
     nodes = Nodes(model.unknowns, chosen.values, H0=chosen.known)

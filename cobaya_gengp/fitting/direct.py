@@ -21,7 +21,6 @@ from cobaya_gengp.inference.marginalise import WORST_ERROR
 from cobaya_gengp.inference.mixture import spatial_order
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
-from cobaya_gengp.models.joint import JointModel
 from cobaya_gengp.results.diagnostics import annotate, quantile_error
 from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.reconstruction import Reconstruction
@@ -65,7 +64,7 @@ def fit(
 def marginalized_fit(model: Model, seed: int = 0, tolerance: float | None = None) -> Reconstruction:
     _require_some_precision(model)
     with one_thread():
-        if isinstance(model, JointModel) and (quick := joint_fit(model, seed, tolerance or 0.01)):
+        if quick := joint_fit(model, seed, tolerance or 0.01):
             return _from_joint_fit(quick, seed)
         ensemble, found = integrate(model, seed, tolerance)
     rng = np.random.default_rng(seed)

@@ -16,6 +16,7 @@ from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.fitting.correction import Correction, Nodes, weigh_curves
 from cobaya_gengp.inference.marginalise import WORST_ERROR, Marginal, marginalise
 from cobaya_gengp.inference.mixture import balancing_weights, resample, spatial_order
+from cobaya_gengp.models.base import Model
 from cobaya_gengp.models.coarse import CoarseModel
 from cobaya_gengp.models.joint import JointModel
 from cobaya_gengp.models.unknowns import Unknowns
@@ -37,8 +38,10 @@ class JointFit(NamedTuple):
     evaluations: int
 
 
-def coarse_model(model: JointModel) -> CoarseModel | None:
-    """None if no curve is found at typical hyperparameters."""
+def coarse_model(model: Model) -> CoarseModel | None:
+    """None for other solvers, or if no curve is found at typical hyperparameters."""
+    if not isinstance(model, JointModel):
+        return None
     unknowns = Unknowns(model.observables, model.priors, model.curve.integrated(model.priors))
     priors = model.priors.fixing(unknowns.names)
 
@@ -60,8 +63,8 @@ def coarse_model(model: JointModel) -> CoarseModel | None:
     )
 
 
-def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None:
-    """None if the posterior is too far from those linearised ones to reach the accuracy."""
+def joint_fit(model: Model, seed: int, tolerance: float) -> JointFit | None:
+    """None without a coarse model, or if the posterior is too far from linear ones."""
     if (coarse := coarse_model(model)) is None:
         return None
     try:
@@ -88,7 +91,7 @@ def joint_fit(model: JointModel, seed: int, tolerance: float) -> JointFit | None
             betas=betas,
             weights=balance,
         )
-        correction = weigh_curves(model, nodes, curves // count, rng)
+        correction = weigh_curves(coarse.model, nodes, curves // count, rng)
         if correction is None:
             return None
         error = math.hypot(found.log_evidence_error, correction.evidence_error)

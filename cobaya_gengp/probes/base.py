@@ -72,6 +72,11 @@ class Probe(ABC):
         return Reduced(self.data.z, whitener, whitener @ self.data.values, self.log_normalisation)
 
     @property
+    def is_apparent(self) -> bool:
+        """Whether it holds apparent magnitudes, and so can give an absolute one."""
+        return False
+
+    @property
     def log_normalisation(self) -> float:
         """What turns -chi2/2 into ln L."""
         return self.data.log_normalisation

@@ -13,7 +13,8 @@ from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantile
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
 from cobaya_gengp.report.crossing import crossing_numbers
 from cobaya_gengp.report.summary import interval
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 CURVES = 30_000
 _CURVES_OF_KNOWN = 16_000  # where each sample holds its curve: more would only repeat them

@@ -8,7 +8,8 @@ from cobaya_gengp.report.bands import Bands
 from cobaya_gengp.report.derived import draw_derived
 from cobaya_gengp.report.formats import csv_text
 from cobaya_gengp.report.summary import quoted_parameters
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction
 from cobaya_gengp.results.scale import PLAIN
 
 

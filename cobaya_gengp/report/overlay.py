@@ -25,7 +25,8 @@ from cobaya_gengp.report.single import Files
 from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import VERSIONS, Summary
 from cobaya_gengp.report.table import Cell, Table, interval, number, symbol, words
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction, shared_scale
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction, shared_scale
 from cobaya_gengp.results.scale import PLAIN
 
 _COMPARED = ("w", "q")

@@ -18,7 +18,8 @@ from cobaya_gengp.report.formats import json_text
 from cobaya_gengp.report.page import page
 from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import Summary, summarise, tested
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 Files = dict[str, bytes | str]
 

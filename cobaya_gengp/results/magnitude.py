@@ -1,6 +1,7 @@
 """The supernovae's absolute magnitude, which the likelihood integrates out, drawn back in."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -17,8 +18,7 @@ _NODES = 24
 
 def with_magnitude(result: Reconstruction) -> Reconstruction:
     """Adds Mb, if one sample holds apparent magnitudes and the scale is measured."""
-    samples, found = result.samples, [p for p in result.probes if isinstance(p, Supernovae)]
-    found = [probe for probe in found if probe.is_apparent]
+    samples, found = result.samples, [cast(Supernovae, p) for p in result.probes if p.is_apparent]
     if len(found) != 1:
         return result
     (probe,) = found

@@ -15,7 +15,8 @@ from cobaya_gengp.report.figures.panel import Panel, band_keys, draw
 from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.references import Reference, references_of
 from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, plain
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 DARK_ENERGY = {
     "w": "The equation of state of dark energy",

@@ -22,7 +22,8 @@ from cobaya_gengp.report.figures.parts import MARKERS
 from cobaya_gengp.report.references import Reference, references_of
 from cobaya_gengp.report.style import plain
 from cobaya_gengp.report.summary import tested
-from cobaya_gengp.results.reconstruction import Omegam, Reconstruction
+from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.reconstruction import Reconstruction
 
 _OF_DATA = ("data", "residuals")
 _OF_PLAIN_DATA = ("y", "dy", "d2y", "d3y", "d4y")
