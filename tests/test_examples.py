@@ -46,7 +46,11 @@ def shortened(info):
     return {**info, "sampler": {"mcmc": options}}
 
 
-@pytest.mark.parametrize("path", INPUTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(p, marks=[pytest.mark.slow] * ("planck_2018" in p.read_text())) for p in INPUTS],
+    ids=lambda path: path.stem,
+)
 def test_input_file(path, request):
     info = yaml_load_file(str(path))
     need_stock_data(info, request)
@@ -108,11 +112,16 @@ def check_calibration(found):
     assert min(found["marginalized"]["coverage_95"]) > 0.7
 
 
+def check_mocks(found):
+    assert main(shlex.split(found["command"])[1:]) == 0
+
+
 CHECKS = {
     "fit": check_report,
     "report": check_report,
     "compare": check_comparison,
     "calibrate": check_calibration,
+    "mock": check_mocks,
 }
 
 
