@@ -64,8 +64,13 @@ class Reconstruction(Queries):
 
     @property
     def notes(self) -> list[str]:
+        return list(self.notes_by_topic.values())
+
+    @property
+    def notes_by_topic(self) -> dict[str, str]:
+        """`remarks`, and one on a bad fit; the most urgent first."""
         remarks = {**self.remarks, **self._misfit}
-        return [remarks[topic] for topic in sorted(remarks, key=_urgency)]
+        return {topic: remarks[topic] for topic in sorted(remarks, key=_urgency)}
 
     @cached_property
     def _misfit(self) -> dict[str, str]:

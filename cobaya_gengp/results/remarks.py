@@ -13,7 +13,7 @@ from cobaya_gengp.results.reconstruction import Reconstruction
 _EDGE = 0.05  # of the prior's range
 _EXTENSION = 0.25  # of that range: how far an edge is imagined to move
 _NOTICEABLE = 0.3  # in standard deviations of the curve
-_SAMPLES = 48
+_SAMPLES = 96
 
 
 def check_priors(result: Reconstruction) -> Reconstruction:

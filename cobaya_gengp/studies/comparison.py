@@ -232,8 +232,8 @@ def _summarise(row: Row, quoted: Quoted) -> list[Mixture | None]:
     row.chi2, row.dof, row.log_likelihood = result.chi2, result.dof, result.log_likelihood
     row.log_evidence, row.log_evidence_error = result.log_evidence, result.log_evidence_error
     row.log_fit, row.occam_penalty = result.log_fit, result.occam_penalty
-    row.notes += [note for note in result.notes if note != result.remarks.get("plug_in")]
-    row.misfit = next((note for note in row.notes if note not in result.remarks.values()), None)
+    row.notes += [note for topic, note in result.notes_by_topic.items() if topic != "plug_in"]
+    row.misfit = result.notes_by_topic.get("misfit")
     if row.method == "marginalized" and row.model.curve.has_matter:
         try:
             row.against_lcdm = result.against_lcdm(result.seed)
