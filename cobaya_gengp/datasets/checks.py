@@ -9,6 +9,8 @@ from ..errors import InputError, unknown
 
 # A supernova at a known distance. Its value is its magnitude less that distance modulus.
 CALIBRATOR = "calibrator"
+# The family of mocks, and how a table of `gengp mock` begins.
+MOCK, MOCK_HEADING = "mock", "# gengp mock:"
 ROW_LABELS = {
     "hubble": ("H",),
     "bao": ("DH_over_rs", "DM_over_rs", "DV_over_rs", "F_AP"),

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .builtin import BUILTIN
-from .checks import CALIBRATOR
+from .checks import CALIBRATOR, MOCK
 from .dataset import Dataset
 from .installed import SAMPLES, NotInstalledError
 
@@ -31,6 +31,8 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
     among_supernovae = sum(data.kind == "sn" for data in datasets) > 1
     traced = [(data, _origins(data, among_supernovae)) for data in datasets]
     for (a, a_origins), (b, b_origins) in combinations(traced, 2):
+        if MOCK in (a.family, b.family) and a.checksum != b.checksum:
+            continue  # With no noise, two surveys give equal values at a redshift that they share.
         if a.family == b.family == PLANCK_SPECTRA:
             continue
         ours, theirs = _SUPERNOVAE & a_origins.keys(), _SUPERNOVAE & b_origins.keys()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.datasets import Dataset
+from cobaya_gengp.datasets.checks import MOCK_HEADING
 from cobaya_gengp.datasets.reader.names import VALUE_ROLES
 
 _MOST_TEXT_ROWS = 200  # of a matrix; a larger one is a NumPy file
@@ -23,7 +24,7 @@ def tables(
         stem, matrix = re.sub(r"\.[a-zA-Z]+$|[^\w.-]", "", data.name), None
         while f"{stem}.csv".lower() in map(str.lower, files):
             stem += "_2"
-        files[f"{stem}.csv"] = f"# gengp mock: {about}\n{_table(data)}"
+        files[f"{stem}.csv"] = f"{MOCK_HEADING} {about}\n{_table(data)}"
         # With no noise two rows may be equal, which only a matrix tells from a slip of the pen.
         if np.count_nonzero(data.cov) > len({*zip(data.z, data.values, data.errors, strict=True)}):
             is_small, content = len(data) <= _MOST_TEXT_ROWS, io.BytesIO()

@@ -13,6 +13,7 @@ from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
 from cobaya_gengp.curves.base import Curve, Path
 from cobaya_gengp.datasets import Dataset, load_data
+from cobaya_gengp.datasets.checks import MOCK
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
@@ -109,7 +110,7 @@ class Truth:
         return abs(1 - self.values["omegam"] - self.values["omk"]) > 1e-3
 
     def mock(self, noise: bool, scale_errors: float = 1.0, seed: Any = 0) -> tuple[Dataset, ...]:
-        """They are new measurements, so they belong to no family and come from no file."""
+        """They are new measurements, so they leave the family and the files of the data."""
         low, high = _ERROR_SCALES
         if not isinstance(scale_errors, Real) or not low <= float(scale_errors) <= high:
             raise InputError(f"errors can be scaled by {low:g} to {high:g}, not {scale_errors!r}")
@@ -127,7 +128,7 @@ class Truth:
                     data.with_values(values),
                     name=f"mock_{data.name}",
                     label=f"{data.label} (mock)",
-                    family=None,
+                    family=MOCK,
                     files=(),
                     cov=data.cov if scale_errors == 1 else data.cov * scale_errors**2,
                 )

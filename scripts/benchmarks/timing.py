@@ -35,7 +35,8 @@ def peak_memory(task: Callable[[], object]) -> str:
 
 
 def duration(seconds: float) -> str:
-    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    units = (("min", 60), ("s", 1), ("ms", 1e-3))
+    unit, size = next((pair for pair in units if seconds >= pair[1]), ("µs", 1e-6))
     return f"{seconds / size:.3g} {unit}"
 
 

@@ -64,7 +64,10 @@ def assert_intervals(found, printed):
 def test_the_gen_gp_on_w(names, request):
     need_data(names, request)
     printed, log_bayes_factor, sigma = GEN_GP[names]
-    result = with_desi(names, curve="w")
+    # Dovekie's w(0.5) has a long tail. Its converged upper end lies 0.07 sigma from the reference,
+    # which leaves no room for the default integration's scatter of 0.03 sigma.
+    precision = {"tolerance": 0.004} if "des_dovekie" in names else {}
+    result = with_desi(names, curve="w", **precision)
     found = [result.H0, result.samples.interval("omegam"), *result.quantiles("w", [0, 0.5, 1, 2]).T]
     assert_intervals([*found, result.quantiles("f_de", 1)[:, 0]], printed)
     assert result.measures_scale == (names != "union3")

@@ -89,6 +89,21 @@ def test_the_printed_command_finds_the_truth(tmp_path, capsys):
     assert summary["H0"]["median"] == pytest.approx(64, abs=0.2) and summary["chi2"] < 0.01
 
 
+def test_noise_may_make_H_negative(tmp_path, capsys):
+    found = written(capsys, tmp_path, "cc32", "--scale-errors", "5")
+    assert gengp.load_data(found["data"])[0].values.min() < 0
+
+
+def test_surveys_may_share_a_redshift(tmp_path, capsys):
+    for name, rows in (("a", "0.5,88,5\n1,120,5"), ("b", "0.5,93,5\n1.2,130,5")):
+        (tmp_path / name).write_text(f"z,H,error\n{rows}\n")
+    tables = [str(tmp_path / name) for name in "ab"]
+    assert (
+        len(gengp.load_data(written(capsys, tmp_path / "out", *tables, "--no-noise")["data"])) == 2
+    )
+    assert len(gengp.load_data(gengp.mock(tables, noise=False))) == 2
+
+
 def test_equal_rows_are_read_back(tmp_path, capsys):
     (tmp_path / "twins.csv").write_text("z,H,error\n0.5,88,5\n0.5,93,5\n1,120,5\n")
     found = written(capsys, tmp_path / "out", str(tmp_path / "twins.csv"), "--no-noise")

@@ -28,6 +28,8 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
         raise InputError(f"{path.name}: {', '.join(checks.MATRIX_FLAGS)} need a matrix in `cov`")
     named, wanted = parse_columns(options.get("columns", {})), options.get("quantities", ())
     table, named = _in_rows(read_table(path, named), named, cov is not None)
+    with path.open("rb") as file:
+        is_mock = file.peek().startswith(checks.MOCK_HEADING.encode())
     roles = assign_roles(table, named)
     stated_kind = _stated_kind(table, roles, options.get("kind"))
     kind = stated_kind or "hubble"
@@ -56,7 +58,7 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
     values = values * scale
     if stated_kind is None:
         evidence.check_is_hubble(table, roles, z, values)
-    if kind != "xy":
+    if kind != "xy" and not is_mock:  # Noise can make a mock's H negative.
         is_absolute = np.equal(labels if kind == "sn" and labels else "", checks.CALIBRATOR)
         shown = np.where(is_absolute, -values, values)
         evidence.check_values(z, shown, kind, "H" in named or "kind" in options, place)
@@ -83,6 +85,7 @@ def read_dataset(path: Path, cov: Path | None, options: dict[str, Any]) -> Datas
     if kind == "xy" and table.header:
         x, y = (table.header[roles[role]] for role in ("z", "value"))
         data = replace(data, axis_labels=(x or "x", y or "y"))
+    data = replace(data, family=checks.MOCK) if is_mock else data
     return replace(data, files=(path,) if cov is None else (path, cov))
 
 
