@@ -11,7 +11,6 @@ from scipy.special import erf
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import one_thread
@@ -213,8 +212,11 @@ def _notes(
         "nominal. They say nothing of whether that prior suits the real curve."
     ]
     if "f_de" in derived and not model.curve.has_matter:
-        notes.append("The bands of w and f_de are those for the true omegam, known exactly.")
-    slopes = (methods for name, methods in derived.items() if QUANTITIES[name].order)
+        notes.append(
+            "The bands of w and f_de are those for the true omegam, known exactly. As in a fit, "
+            "w has none where the 68% interval of f_de holds zero."
+        )
+    slopes = (derived[name] for name in ("q", "j") if name in derived)
     if any(record.counted.max() < mocks for methods in slopes for record in methods.values()):
         notes.append("A mock whose nu is too small for a derivative is left out of what needs it.")
     if not model.is_linear:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.cosmology.quantities import QUANTITIES, straddles_zero
 from cobaya_gengp.execution import progress
 from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
 from cobaya_gengp.models.base import batches
@@ -71,6 +72,9 @@ def estimates(
                     summary = _of_mixture(misses[batch].astype(float), errors[own])
                 else:
                     miss = draws.reshape(*own.shape, -1) - truths[name][rows, None]
+                    if denominator := QUANTITIES[name].denominator:  # a fit gives no band there
+                        below = drawn[denominator].reshape(miss.shape).swapaxes(0, 1)
+                        miss = np.where(straddles_zero(below)[:, None], np.nan, miss)
                     summary = of_draws(miss, targets.has(name, values)[own], rng)
                 for whole, piece in zip(found[name], summary, strict=True):
                     whole[rows] = piece

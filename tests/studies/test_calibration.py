@@ -53,7 +53,7 @@ def test_fixed_hyperparameters_against_the_closed_form(cc32):
 
 
 def test_derived_bands_against_plain_monte_carlo(cc32):
-    """At z = 1.9 the density often changes sign, so the band of w is nothing like a linear one."""
+    """At z = 1.9 the density often changes sign, so w has no band, or one far from linear."""
     z, rng = 1.9, np.random.default_rng(0)
     found = gengp.calibrate(cc32, "se", "zero", {"sigma_f": 150, "l_f": 2}, mocks=1500, z=z)
     step = 0.01  # derivatives by finite differences
@@ -71,7 +71,11 @@ def test_derived_bands_against_plain_monte_carlo(cc32):
         return {"q": q, "j": q**2 + (1 + z) ** 2 * bend / H, "w": w, "f_de": density / 0.7}
 
     truths = quantities(*true[32:])
-    for name, draws in quantities(*(means[:, None] + spread).transpose(2, 0, 1)).items():
+    drawn = quantities(*(means[:, None] + spread).transpose(2, 0, 1))
+    has_w = np.quantile(drawn["f_de"], [0.1587, 0.8413], axis=1).prod(axis=0) > 0
+    drawn["w"] = drawn["w"][has_w]
+    assert found.derived["w"]["marginalized"].counted[0] == pytest.approx(has_w.sum(), rel=0.15)
+    for name, draws in drawn.items():
         low, median, high = np.quantile(draws, [0.1587, 0.5, 0.8413], axis=1) - truths[name]
         record = found.derived[name]["marginalized"]
         assert record.coverage_68[0] == pytest.approx(np.mean(low * high < 0), abs=0.05), name
