@@ -1,5 +1,6 @@
 """Runs written by each release must open and resume in every later one. Never regenerate them."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from cobaya_gengp.loading.chains import read_run
 from cobaya_gengp.runs import upgrade
 
 STORED = sorted(Path(__file__).parent.glob("stored_runs/*/*.updated.yaml"))
+SAVED = sorted(Path(__file__).parent.glob("stored_runs/*/*_fit.npz"))
 
 
 @pytest.mark.parametrize("options", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
@@ -74,3 +76,14 @@ def test_an_input_that_relied_on_an_old_default_is_told_its_line(name, options, 
         run(info, no_mpi=True)
     options |= yaml_load(line)
     assert len(run(info, no_mpi=True)[1].samples()) == 40
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_saved_fit_gives_the_numbers_of_its_release(path):
+    """These fits were thinned to keep them small. `fits.json` has what their release read."""
+    expected = json.loads((path.parent / "fits.json").read_text())[path.name]
+    result = gengp.load_fit(path)
+    assert result.quantiles("H", [0, 0.5, 1.5]) == pytest.approx(np.array(expected["H"]), abs=0.01)
+    assert result.log_evidence == pytest.approx(expected["log_evidence"], abs=1e-4)
+    assert result.chi2 == pytest.approx(expected["chi2"], abs=0.01)
+    assert result.optimized.chi2 > 0
