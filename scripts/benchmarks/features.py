@@ -19,7 +19,7 @@ def commands(old: Path | None) -> Rows:
     for line in (
         f"fit {JOINT}",
         f"fit {JOINT} --mean zero",
-        f"fit {JOINT} --kernel dse --mean lcdm",
+        f"fit {JOINT} --kernel se --mean lcdm",
         f"fit {JOINT} --out out",
     ):
         ours = command_time(line, repeats=2)
