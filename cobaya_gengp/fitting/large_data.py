@@ -73,7 +73,8 @@ def adequate_compression(
     checks, finest = posterior.spot_checks(), CompressedModel(exact, counts[-1])
     reference = finest.evaluate_batch(checks.values)
     models = [*(CompressedModel(exact, nodes) for nodes in counts[:-1]), finest]
-    errors = [_errors(model.evaluate_batch(checks.values), reference) for model in models]
+    found = [*(model.evaluate_batch(checks.values) for model in models[:-1]), reference]
+    errors = [_errors(rows, reference) for rows in found]
     # Where coarse and fine differ most, the fine one is likeliest to be wrong too.
     rows = np.argsort(np.abs(errors[max(len(errors) - 2, 0)][0]))
     rows = rows[

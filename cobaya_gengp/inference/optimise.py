@@ -8,6 +8,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.inference.priors import Priors
+from cobaya_gengp.inference.proposal import sobol_points
 
 # ln L at points of shape (samples, free parameters), in their sampled form.
 LogLikelihood = Callable[[Array], Array]
@@ -29,11 +30,9 @@ def starting_points(log_likelihood: LogLikelihood, priors: Priors, n: int, seed:
 
     Those others matter: the best points of a scan often all lie in one basin.
     """
-    from scipy.stats import qmc
-
     if not priors.free:
         return np.empty((1, 0))
-    unit = qmc.Sobol(len(priors.free), rng=seed).random_base2(int(np.log2(n)) + 5) + 2.0**-31
+    unit = sobol_points(len(priors.free), 2 ** (int(np.log2(n)) + 5), seed)
     low, high = np.array([prior.typical for prior in priors.free]).T
     found = []
     for scan, best, others in (

@@ -91,6 +91,13 @@ class Pool:
         return weights, beta[:, 0]
 
 
+def sobol_points(dimension: int, count: int, seed: int) -> Array:
+    """Scrambled, and moved off the faces of the unit cube."""
+    from scipy.stats import qmc
+
+    return qmc.Sobol(dimension, rng=seed).random(count) + 2.0**-31
+
+
 def log_normal(points: Array) -> Array:
     return -0.5 * (points**2).sum(axis=1) - points.shape[1] / 2 * np.log(2 * np.pi)
 

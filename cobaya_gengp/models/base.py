@@ -27,6 +27,11 @@ HOPELESS_ROUNDING = 10.0
 _BATCH_NUMBERS = 500_000  # matrix elements worked on at once: few enough to stay in cache
 
 
+def all_rejected(count: int) -> Array:
+    """The three rows of a batch, for its sound points to fill in."""
+    return np.tile(np.array(REJECTED)[:, None], count)
+
+
 def batches(count: int, numbers_each: int) -> Iterator[slice]:
     size = max(_BATCH_NUMBERS // max(numbers_each, 1), 1)
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
@@ -108,6 +113,10 @@ class Model(ABC):
         )
         terms = sum(map(len, self.datasets)) if self.is_linear else 500  # else the nugget's
         return float(finest**2 / terms / np.finfo(float).eps)
+
+    def is_sound(self, values: Values) -> Array:
+        """Which points of a batch are physical, and not lost to rounding."""
+        return self.curve.is_physical(values) & (self.rounding(values) < HOPELESS_ROUNDING)
 
     def rounding(self, values: Values) -> Array:
         """For a batch, the prior's variance over `largest_variance`."""

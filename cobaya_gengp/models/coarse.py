@@ -10,7 +10,7 @@ from cobaya_gengp.curves.cells import Cells
 from cobaya_gengp.gp.linalg import cholesky, solve_lower
 from cobaya_gengp.gp.sites import CellPairs, SamePoints, Sites
 from cobaya_gengp.inference.priors import Priors
-from cobaya_gengp.models.base import HOPELESS_ROUNDING, batches, rows_of
+from cobaya_gengp.models.base import batches, rows_of
 from cobaya_gengp.models.joint import JointModel
 from cobaya_gengp.models.linearised import Linearised
 from cobaya_gengp.models.unknowns import Unknowns
@@ -78,8 +78,7 @@ class CoarseModel:
     def log_likelihood(self, points: Array) -> Array:
         model, values = self.model, self.priors.columns(points)
         result = np.full(len(points), -np.inf)
-        is_sound = model.curve.is_physical(values) & (model.rounding(values) < HOPELESS_ROUNDING)
-        sound = np.flatnonzero(is_sound)
+        sound = np.flatnonzero(model.is_sound(values))
         for batch in batches(len(sound), self._constant.size):
             result[sound[batch]] = self._evaluate(rows_of(values, sound[batch]))
         return result + model.observables.log_constant

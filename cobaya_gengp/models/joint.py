@@ -17,10 +17,10 @@ from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.gp.linalg import solve_lower
 from cobaya_gengp.gp.sites import CellPairs
 from cobaya_gengp.models.base import (
-    HOPELESS_ROUNDING,
     REJECTED,
     Evaluation,
     Model,
+    all_rejected,
     batches,
     rows_of,
 )
@@ -37,7 +37,8 @@ _STEP = 1e-5  # of finite differences
 
 # Supernovae alone say nothing of the scale of H, which Gauss-Newton would then drive to zero.
 # This made-up point picks a scale; E(z) does not depend on it, and H is never quoted.
-_ANCHOR = Dataset.from_arrays([0.0], [70.0], [1.4], name="anchor")
+ANCHORED_H0 = 70.0
+_ANCHOR = Dataset.from_arrays([0.0], [ANCHORED_H0], [1.4], name="anchor")
 
 
 class JointModel(Model):
@@ -72,11 +73,8 @@ class JointModel(Model):
         return REJECTED if fit is None else tuple(map(float, self._evaluation(fit)))  # type: ignore[return-value]
 
     def evaluate_batch(self, values: Values) -> Array:
-        is_sound = self.curve.is_physical(values) & (self.rounding(values) < HOPELESS_ROUNDING)
-        result, sound = (
-            np.tile(np.array(REJECTED)[:, None], len(is_sound)),
-            np.flatnonzero(is_sound),
-        )
+        is_sound = self.is_sound(values)
+        result, sound = all_rejected(len(is_sound)), np.flatnonzero(is_sound)
         for batch in batches(len(sound), 4 * len(self.sites) ** 2):
             fit, found = self.gauss_newton(self.curve_prior(rows_of(values, sound[batch])))
             result[:, sound[batch][found]] = np.array(self._evaluation(fit))[:, found]

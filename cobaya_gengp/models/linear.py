@@ -19,6 +19,7 @@ from cobaya_gengp.models.base import (
     REJECTED,
     Evaluation,
     Model,
+    all_rejected,
     batches,
     rows_of,
 )
@@ -94,9 +95,8 @@ class LinearModel(Model):
         return log_like, -last * pivot, math.sqrt(max(pivot * pivot - self._padding, 0.0))
 
     def evaluate_batch(self, values: Values) -> Array:
-        is_sound = self.rounding(values) < HOPELESS_ROUNDING
-        result = np.tile(np.array(REJECTED)[:, None], len(is_sound))
-        physical = np.flatnonzero(self.mean.is_physical(values, self.z_max) & is_sound)
+        is_sound = self.is_sound(values)
+        result, physical = all_rejected(len(is_sound)), np.flatnonzero(is_sound)
         for batch in batches(len(physical), len(self.sites) ** 2):
             part = rows_of(values, physical[batch])
             matrices = self._covariance(part)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.curves.base import Path
-from cobaya_gengp.models.base import REJECTED, Evaluation, Model, batches, rows_of
+from cobaya_gengp.models.base import Evaluation, Model, all_rejected, batches, rows_of
 
 
 class ParametricModel(Model):
@@ -33,7 +33,7 @@ class ParametricModel(Model):
         )
 
     def evaluate_batch(self, values: Values) -> Array:
-        result = np.tile(np.array(REJECTED)[:, None], len(values["H0"]))
+        result = all_rejected(len(values["H0"]))
         physical = np.flatnonzero(self.curve.is_physical(values) & (values["H0"][:, 0] > 0))
         for batch in batches(len(physical), 500):
             part = rows_of(values, physical[batch])

@@ -95,9 +95,7 @@ def quotes_H0(result: Reconstruction) -> bool:
 
 
 def quoted_parameters(result: Reconstruction) -> list[str]:
-    """Without a scale, H0 and r_d are measured only as their product."""
-    hidden = () if result.measures_scale else ("H0", "rdrag")
-    return [name for name in result.samples.columns if name not in hidden]
+    return [name for name in result.samples.columns if name not in result.unmeasured]
 
 
 def interval(quantiles: Array) -> dict[str, float | None] | None:

@@ -26,7 +26,7 @@ MOST_REDSHIFTS = 10_000
 MOST_DRAWN_VALUES = 50_000_000  # curves times the values of each
 QUANTILE_DRAWS = 20_000
 _REDSHIFTS_AT_ONCE = 128
-_PLAIN_NAMES = {"y": "H", "dy": "dH", "d2y": "d2H", "d3y": "d3H", "d4y": "d4H"}
+PLAIN_NAMES = {"y": "H", "dy": "dH", "d2y": "d2H", "d3y": "d3H", "d4y": "d4H"}
 
 # A value, or a mean and a standard deviation.
 Omegam = float | Sequence[float] | None
@@ -173,9 +173,9 @@ class Queries:
 
     def _quantity(self, name: str) -> Quantity:
         cosmological = self.model.is_cosmological
-        name = name if cosmological else _PLAIN_NAMES.get(name, name)
-        if name not in (QUANTITIES if cosmological else _PLAIN_NAMES.values()):
-            raise unknown("quantity", name, QUANTITIES if cosmological else _PLAIN_NAMES)
+        name = name if cosmological else PLAIN_NAMES.get(name, name)
+        if name not in (QUANTITIES if cosmological else PLAIN_NAMES.values()):
+            raise unknown("quantity", name, QUANTITIES if cosmological else PLAIN_NAMES)
         if self.has_arbitrary_scale and not QUANTITIES[name].scale_free:
             free = ", ".join(key for key, entry in QUANTITIES.items() if entry.scale_free)
             raise InputError(f"supernovae alone do not measure {name}; they give {free}")

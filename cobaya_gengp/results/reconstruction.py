@@ -101,6 +101,11 @@ class Reconstruction(Queries):
         return self.scale in (ABSOLUTE, PLAIN)
 
     @property
+    def unmeasured(self) -> tuple[str, ...]:
+        """Without a scale, H0 and r_d are measured only as their product."""
+        return () if self.measures_scale else ("H0", "rdrag")
+
+    @property
     def data_key(self) -> tuple[str, ...]:
         return tuple(sorted([*(data.checksum for data in self.datasets), *self.other_likelihoods]))
 

@@ -25,9 +25,8 @@ def check_priors(result: Reconstruction) -> Reconstruction:
         if model.curve.has_process
         and (prior.hyperparameter.stem or prior.hyperparameter.is_of_mean)
     }
-    hidden = () if result.measures_scale else ("H0", "rdrag")
     for name in samples.fitted:
-        if name not in samples.ranges or name in hidden:
+        if name not in samples.ranges or name in result.unmeasured:
             continue
         low, high = samples.ranges[name]
         position = (samples.columns[name] - low) / (high - low)

@@ -16,6 +16,7 @@ from cobaya.log import LoggedError
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.cosmology.distances import C_KM_S
 from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.datasets.spec import entries_of
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.runs.entries import component_class, full_options, is_ours
 from cobaya_gengp.runs.stock_data import overlapping_data
@@ -45,7 +46,7 @@ def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
         if is_ours(cls):
             options = full_options(cls, given)
             own = [] if "prefix" in options else options.get("data") or []  # a GP has its own curve
-            guide += own if isinstance(own, list | tuple) else [own]
+            guide += entries_of(own)
         elif cls and issubclass(cls, PantheonPlusShoes):  # no other sample sets the scale
             guide.append("pantheonplus_shoes")
         elif cls and (planck := _PLANCK.match(cls.__module__)):
@@ -66,7 +67,7 @@ def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
 
 def guide_data(guide: Any, load: Callable[[list[Any]], Sequence[Dataset]]) -> tuple[Dataset, ...]:
     """`load` gets the entries that name data; those that hold numbers come last."""
-    entries = guide if isinstance(guide, list | tuple) else [guide] if guide else []
+    entries = entries_of(guide or [])
     named = [entry for entry in entries if not _holds_numbers(entry)]
     try:
         written = [Dataset.from_arrays(**entry) for entry in filter(_holds_numbers, entries)]

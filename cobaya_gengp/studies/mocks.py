@@ -10,6 +10,7 @@ from scipy.interpolate import CubicSpline
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.cosmology.expansion import MODELS
+from cobaya_gengp.cosmology.friedmann import dark_share
 from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories
 from cobaya_gengp.curves.base import Curve, Path
 from cobaya_gengp.datasets import Dataset, load_data
@@ -17,11 +18,11 @@ from cobaya_gengp.datasets.checks import MOCK
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.models import build_model
 from cobaya_gengp.models.base import Model
+from cobaya_gengp.models.joint import ANCHORED_H0
 from cobaya_gengp.specification import Specification
 
 # Any other parameter is 0.
 _FIDUCIAL = {"H0": 70.0, "omegam": 0.3, "w": -1.0, "rdrag": 147.0, "ombh2": 0.02223, "Mb": -19.3}
-_ANCHORED_H0 = 70.0  # the made-up scale of a fit to supernovae alone
 _ERROR_SCALES = (1e-6, 1e6)
 
 
@@ -59,7 +60,7 @@ class Truth:
             raise InputError(f"the true parameters must look like {{'H0': 73}}, not {given!r}")
         datasets = [replace(data, priors={}) for data in datasets]  # Mb is ours to choose
         self.model = model = build_model(Specification(datasets, curve=name, radiation=radiation))
-        self._is_apparent = [getattr(probe, "is_apparent", False) for probe in model.probes]
+        self._is_apparent = [probe.is_apparent for probe in model.probes]
         names = [*model.priors.by_hyperparameter, *["Mb"] * any(self._is_apparent)]
         self.values = values = {
             key: (_FIDUCIAL | dict(defaults or {})).get(key, 0.0) for key in names
@@ -88,7 +89,7 @@ class Truth:
     def at_sites(self, model: Model) -> Array:
         """What the model's GP, with its mean function, is in this universe."""
         if model.curve.is_direct:
-            scale = _ANCHORED_H0 / self.values["H0"] if model.is_anchored else 1.0
+            scale = ANCHORED_H0 / self.values["H0"] if model.is_anchored else 1.0
             return scale * self.model.mean.at_sites(self.values, model.sites)
         edges = model.curve.grid.edges
         return np.diff(self._dark_energy(model.curve).antiderivative()(edges)) / np.diff(edges)
@@ -107,7 +108,7 @@ class Truth:
 
     @property
     def has_dark_energy(self) -> bool:
-        return abs(1 - self.values["omegam"] - self.values["omk"]) > 1e-3
+        return abs(dark_share(self.values)) > 1e-3
 
     def mock(self, noise: bool, scale_errors: float = 1.0, seed: Any = 0) -> tuple[Dataset, ...]:
         """They are new measurements, so they leave the family and the files of the data."""

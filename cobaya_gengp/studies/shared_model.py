@@ -11,7 +11,7 @@ from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.linalg import cholesky, invert_lower
 from cobaya_gengp.gp.sites import PointPairs
-from cobaya_gengp.models.base import HOPELESS_ROUNDING, Model, batches, each
+from cobaya_gengp.models.base import Model, batches, each
 from cobaya_gengp.studies.mocks import Truth
 
 _MOST_ATTEMPTS = 100
@@ -92,9 +92,8 @@ class SharedModel:
 
     def is_allowed(self, points: Array) -> Array:
         """Which points are in order and have a physical mean function."""
-        model, values = self.model, self.priors.columns(points)
-        physical = model.curve.is_physical(values) & (model.rounding(values) < HOPELESS_ROUNDING)
-        return np.isfinite(self.priors.log_order(points)) & physical
+        is_sound = self.model.is_sound(self.priors.columns(points))
+        return np.isfinite(self.priors.log_order(points)) & is_sound
 
     def _from_prior(self, rows: Array, z: Array, count: int, rng: np.random.Generator) -> Array:
         """Each curve has its own hyperparameters; at the data it includes any `white` scatter."""

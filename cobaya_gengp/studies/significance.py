@@ -17,6 +17,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.execution import one_thread
 from cobaya_gengp.fitting.direct import marginalized_fit
+from cobaya_gengp.inference.proposal import sobol_points
 from cobaya_gengp.models import build_model, with_data
 from cobaya_gengp.models.base import Model, each
 from cobaya_gengp.results.reconstruction import Reconstruction
@@ -147,11 +148,9 @@ def _projected(model: Model, best: dict[str, float]) -> tuple[Array, Array]:
 
 def _statistic(model: Model, jacobian: Array, seed: int) -> tuple[Array, Callable[[Array], Array]]:
     """The directions of the data that the GP can fill, and ln B of amplitudes along them."""
-    from scipy.stats import qmc
-
     priors = model.priors.fixing(model.curve.integrated(model.priors))
-    unit = qmc.Sobol(len(priors.free), rng=seed).random(_KERNEL_SAMPLES if priors.free else 1)
-    points = priors.from_unit(unit + 2.0**-31)
+    unit = sobol_points(len(priors.free), _KERNEL_SAMPLES if priors.free else 1, seed)
+    points = priors.from_unit(unit)
     points = points[np.isfinite(priors.log_order(points))]
     signal = jacobian @ model.prior_covariance(priors.columns(points)) @ jacobian.T
     sizes, modes = np.linalg.eigh(signal.mean(axis=0))

@@ -17,6 +17,7 @@ from cobaya_gengp.execution import one_thread
 from cobaya_gengp.gp.linalg import cholesky, solve_lower
 from cobaya_gengp.gp.sites import PointPairs
 from cobaya_gengp.inference.mixture import ONE_SIGMA, resample
+from cobaya_gengp.inference.proposal import sobol_points
 from cobaya_gengp.models.base import Model, batches, rows_of
 from cobaya_gengp.results.ensemble import Ensemble
 
@@ -114,10 +115,8 @@ def tensions(model: Model, posterior: Ensemble, seed: int = 0) -> list[Tension]:
 
 def _hyperparameters(model: Model, posterior: Ensemble, seed: int) -> tuple[Values, Array]:
     """Samples, and which are the prior's. A bad point can drive the posterior's to rough curves."""
-    from scipy.stats import qmc
-
     priors = model.priors
-    unit = qmc.Sobol(max(len(priors.free), 1), rng=seed).random(_SAMPLES) + 2.0**-31
+    unit = sobol_points(max(len(priors.free), 1), _SAMPLES, seed)
     points = priors.from_unit(unit[:, : len(priors.free)])
     drawn = priors.columns(points)
     is_sound = np.isfinite(priors.log_order(points)) & (model.rounding(drawn) < 1e-2)

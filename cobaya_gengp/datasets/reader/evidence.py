@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Array
+from ...cosmology.expansion import MODELS
 from ...errors import InputError
 from .. import checks
 from ..installed import LOWEST_REDSHIFT, SAMPLES
@@ -29,7 +30,7 @@ def check_values(
 
 
 def _usual_hubble(z: Array) -> Array:
-    return 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
+    return MODELS["lcdm"].hubble({"H0": 70.0, "omegam": 0.3}, z)
 
 
 def check_not_inverse(matrix: Array, values: Array, kind: str, name: str) -> None:

@@ -22,11 +22,10 @@ from cobaya_gengp.report.figures.parts import MARKERS
 from cobaya_gengp.report.references import Reference, references_of
 from cobaya_gengp.report.style import plain
 from cobaya_gengp.report.summary import tested
-from cobaya_gengp.results.queries import Omegam
+from cobaya_gengp.results.queries import PLAIN_NAMES, Omegam
 from cobaya_gengp.results.reconstruction import Reconstruction
 
 _OF_DATA = ("data", "residuals")
-_OF_PLAIN_DATA = ("y", "dy", "d2y", "d3y", "d4y")
 
 
 def plot(
@@ -42,7 +41,7 @@ def plot(
     references: bool = True,
     seed: int = 0,
 ) -> Axes:
-    choices = [*(QUANTITIES if result.model.is_cosmological else _OF_PLAIN_DATA), *_OF_DATA]
+    choices = [*(QUANTITIES if result.model.is_cosmological else PLAIN_NAMES), *_OF_DATA]
     if name not in choices:
         raise unknown("plot", name, choices)
     if data is not None and name not in _OF_DATA:
@@ -98,7 +97,7 @@ def _of_quantity(
         raise InputError(f"{name} is undefined on most curves at all these redshifts")
     if result.model.is_cosmological:
         return quantity_panel(result, name, z, levels, lines)
-    (x, y), order = map(plain, result.datasets[0].axis_labels), _OF_PLAIN_DATA.index(name)
+    (x, y), order = map(plain, result.datasets[0].axis_labels), QUANTITIES[PLAIN_NAMES[name]].order
     return Panel(z, levels, f"Derivative {order} of {y}", xlabel=x)
 
 
