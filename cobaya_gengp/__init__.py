@@ -10,24 +10,24 @@ if TYPE_CHECKING:
     from cobaya_gengp.api.reconstruction import Reconstruction as Reconstruction
     from cobaya_gengp.api.stored import load_chain as load_chain
     from cobaya_gengp.api.stored import load_fit as load_fit
-    from cobaya_gengp.components.camb import CAMB as CAMB
-    from cobaya_gengp.components.gaussian import CC as CC
-    from cobaya_gengp.components.gaussian import CMB as CMB
-    from cobaya_gengp.components.gaussian import DESI as DESI
-    from cobaya_gengp.components.gaussian import Table as Table
-    from cobaya_gengp.components.gp import GP as GP
-    from cobaya_gengp.components.gp_background import GPBackground as GPBackground
-    from cobaya_gengp.components.gp_background import GPPrior as GPPrior
-    from cobaya_gengp.components.nautilus import Nautilus as Nautilus
-    from cobaya_gengp.components.parametric import CPL as CPL
-    from cobaya_gengp.components.parametric import LCDM as LCDM
-    from cobaya_gengp.components.parametric import WCDM as WCDM
-    from cobaya_gengp.components.parametric import Pade as Pade
     from cobaya_gengp.datasets import Dataset as Dataset
     from cobaya_gengp.datasets import load_data as load_data
     from cobaya_gengp.errors import AccuracyError as AccuracyError
     from cobaya_gengp.errors import InputError as InputError
     from cobaya_gengp.gp.kernels import Kernel as Kernel
+    from cobaya_gengp.plugin.components.camb import CAMB as CAMB
+    from cobaya_gengp.plugin.components.gaussian import CC as CC
+    from cobaya_gengp.plugin.components.gaussian import CMB as CMB
+    from cobaya_gengp.plugin.components.gaussian import DESI as DESI
+    from cobaya_gengp.plugin.components.gaussian import Table as Table
+    from cobaya_gengp.plugin.components.gp import GP as GP
+    from cobaya_gengp.plugin.components.gp_background import GPBackground as GPBackground
+    from cobaya_gengp.plugin.components.gp_background import GPPrior as GPPrior
+    from cobaya_gengp.plugin.components.nautilus import Nautilus as Nautilus
+    from cobaya_gengp.plugin.components.parametric import CPL as CPL
+    from cobaya_gengp.plugin.components.parametric import LCDM as LCDM
+    from cobaya_gengp.plugin.components.parametric import WCDM as WCDM
+    from cobaya_gengp.plugin.components.parametric import Pade as Pade
     from cobaya_gengp.studies.calibration import calibrate as calibrate
     from cobaya_gengp.studies.mocks import mock as mock
 
@@ -35,19 +35,19 @@ __version__ = "0.3.0"
 
 # Resolved on first use: a sampler must not pay for matplotlib, nor `gengp --help` for Cobaya.
 _HOMES = {
-    "GP": "components.gp",
-    "GPBackground": "components.gp_background",
-    "GPPrior": "components.gp_background",
-    "CAMB": "components.camb",
-    "CC": "components.gaussian",
-    "DESI": "components.gaussian",
-    "CMB": "components.gaussian",
-    "Table": "components.gaussian",
-    "LCDM": "components.parametric",
-    "WCDM": "components.parametric",
-    "CPL": "components.parametric",
-    "Pade": "components.parametric",
-    "Nautilus": "components.nautilus",
+    "GP": "plugin.components.gp",
+    "GPBackground": "plugin.components.gp_background",
+    "GPPrior": "plugin.components.gp_background",
+    "CAMB": "plugin.components.camb",
+    "CC": "plugin.components.gaussian",
+    "DESI": "plugin.components.gaussian",
+    "CMB": "plugin.components.gaussian",
+    "Table": "plugin.components.gaussian",
+    "LCDM": "plugin.components.parametric",
+    "WCDM": "plugin.components.parametric",
+    "CPL": "plugin.components.parametric",
+    "Pade": "plugin.components.parametric",
+    "Nautilus": "plugin.components.nautilus",
     "Dataset": "datasets",
     "load_data": "datasets",
     "Kernel": "gp.kernels",

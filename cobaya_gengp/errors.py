@@ -16,6 +16,10 @@ class InputError(ValueError):
     """
 
 
+class UnknownName(InputError):
+    """A name is not among those that are defined."""
+
+
 class AccuracyError(RuntimeError):
     """A result cannot be computed well enough to be quoted.
 
@@ -36,4 +40,4 @@ LOST_PRECISION = (
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
-    return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")
+    return UnknownName(f"unknown {what} {name!r}; choose from {', '.join(choices)}")

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology import early
+from cobaya_gengp.physics.cosmology import early
 
 NODES = 24  # along each side of the box
 

@@ -35,7 +35,7 @@ def prior_draws() -> Figure:
     normals = rng.standard_normal((len(x), len(COLOURS)))  # shared, so that panels compare
     for ax, (expression, chosen) in zip(axes.flat, PANELS, strict=True):
         kernel = gengp.Kernel(expression)
-        values = {hyper.name: 1.0 for hyper in kernel.hyperparameters()} | chosen
+        values = {param.name: 1.0 for param in kernel.hyperparameters()} | chosen
         power, modes = np.linalg.eigh(kernel(x, x, (0, 0), **values))
         curves = (modes * np.sqrt(power.clip(0))) @ modes.T @ normals
         for curve, colour in zip(curves.T, COLOURS, strict=True):

@@ -12,15 +12,15 @@ import pytest
 from astropy.cosmology import FlatLambdaCDM, LambdaCDM
 
 import cobaya_gengp as gengp
-from cobaya_gengp.curves import Curve
-from cobaya_gengp.curves.matter import MatterCurve
-from cobaya_gengp.inference.priors import Hyperparameter, Normal
-from cobaya_gengp.models import build_model
-from cobaya_gengp.probes import NuisanceProcess, Probe, probe_of
-from cobaya_gengp.probes.direct import HubbleRate
-from cobaya_gengp.probes.supernovae import Supernovae
+from cobaya_gengp.parameters import Normal, Parameter, Role
+from cobaya_gengp.physics.curves import Curve
+from cobaya_gengp.physics.curves.matter import MatterCurve
+from cobaya_gengp.physics.probes import NuisanceProcess, Probe, probe_of
+from cobaya_gengp.physics.probes.direct import HubbleRate
+from cobaya_gengp.physics.probes.supernovae import Supernovae
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.report import single
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.studies.mocks import predicted_data
 
 TRUTH = FlatLambdaCDM(70, 0.3)
@@ -37,7 +37,7 @@ class Sirens(Probe):
 
 class Gain(HubbleRate):
     kind = "toy_gain"
-    parameters = (Hyperparameter("gain", "g", (0.5, 2), (0.9, 1.1), fiducial=1.0),)
+    parameters = (Parameter("gain", "g", (0.5, 2), (0.9, 1.1), role=Role.NUISANCE),)
 
     def predict(self, background, parameters):
         return parameters["gain"] * background.hubble()
@@ -63,9 +63,9 @@ class WobblyHubble(HubbleRate):
 
     kind = "toy_wobble"
     parameters = (
-        Hyperparameter("sigma_f", r"\sigma_f", (-1.5, -0.5), (0.05, 0.2), True, stem="sigma_f"),
-        Hyperparameter("l_f", "l_f", 0.7, (0.5, 1), True, stem="l_f"),
-        Hyperparameter("offset", "c", Normal(0, 0.1), (-0.1, 0.1)),
+        Parameter("sigma_f", r"\sigma_f", (-1.5, -0.5), (0.05, 0.2), True, role=Role.KERNEL),
+        Parameter("l_f", "l_f", 0.7, (0.5, 1), True, role=Role.KERNEL),
+        Parameter("offset", "c", Normal(0, 0.1), (-0.1, 0.1), role=Role.NUISANCE),
     )
 
     @property
@@ -80,6 +80,7 @@ class LogDensity(MatterCurve):
     """ln f = g(x) - g(0)."""
 
     name = "toy_log_density"
+    null = "lcdm"
 
     def density(self, values, z, process, order):
         a, series = 1 / (1 + z), [np.exp(process.change())]
@@ -97,8 +98,8 @@ class LogHubble(Curve):
 
     def parameters(self):
         return [
-            Hyperparameter("sigma_f", r"\sigma_f", (-0.5, 0.3), (0.4, 1), True),
-            Hyperparameter("l_f", "l_f", (0, 0.7), (1, 3), True),
+            Parameter("sigma_f", r"\sigma_f", (-0.5, 0.3), (0.4, 1), True, role=Role.KERNEL),
+            Parameter("l_f", "l_f", (0, 0.7), (1, 3), True, role=Role.KERNEL),
         ]
 
     def hubble(self, values, z, process, order):

@@ -11,8 +11,8 @@ from cobaya import LoggedError, run
 from cobaya.yaml import yaml_load, yaml_load_file
 
 import cobaya_gengp as gengp
-from cobaya_gengp.loading.chains import read_run
-from cobaya_gengp.runs import upgrade
+from cobaya_gengp.plugin.loading.chains import read_run
+from cobaya_gengp.plugin.runs import upgrade
 
 STORED = sorted(Path(__file__).parent.glob("stored_runs/*/*.updated.yaml"))
 SAVED = sorted(Path(__file__).parent.glob("stored_runs/*/*_fit.npz"))
@@ -117,3 +117,16 @@ def test_a_saved_fit_gives_the_numbers_of_its_release(path):
     assert result.log_evidence == pytest.approx(expected["log_evidence"], abs=1e-4)
     assert result.chi2 == pytest.approx(expected["chi2"], abs=0.01)
     assert result.optimized.chi2 > 0
+
+
+def test_a_class_stored_by_its_old_module_is_still_found():
+    """Runs of a component's instance stored such paths, up to 0.3.0."""
+    from cobaya.component import get_component_class
+
+    from cobaya_gengp import GP
+    from cobaya_gengp.plugin.runs.upgrade import upgraded_run
+
+    path = "cobaya_gengp.components.gp.GP"
+    assert get_component_class(path, "likelihood") is GP
+    stored = {"likelihood": {"mine": {"class": path, "version": "0.3.0"}}}
+    assert upgraded_run(stored)["likelihood"]["mine"]["class"] == "cobaya_gengp.GP"

@@ -8,15 +8,22 @@ import cobaya_gengp
 
 ROOT = Path(cobaya_gengp.__file__).parent
 FLOORS = [
-    *("errors", "arrays", "execution", "files", "registry", "inference", "gp", "cosmology"),
-    *("datasets", "probes", "specification", "curves", "models", "results", "fitting", "runs"),
-    *("components", "loading", "studies", "report", "api", "cli"),
+    *("errors", "arrays", "execution", "files", "components", "parameters", "priors", "numerics"),
+    *("gp", "physics.registry", "physics.cosmology", "datasets", "physics.probes"),
+    *("physics.specification", "physics.curves", "physics", "solvers", "results"),
+    *("plugin.runs", "plugin.components", "plugin", "studies", "report", "api", "cli"),
 ]
 SOURCES = [path for path in sorted(ROOT.rglob("*.py")) if path != ROOT / "__init__.py"]
 
 
+def floor_named(parts):
+    """A result holds its verdicts, and verdicts make further fits: the two share a floor."""
+    two = ".".join(parts[:2])
+    return two if two in FLOORS else parts[0].replace("verdicts", "results")
+
+
 def floor_of(path):
-    return path.relative_to(ROOT).parts[0].removesuffix(".py")
+    return floor_named(path.relative_to(ROOT).with_suffix("").parts)
 
 
 def imported_floors(path):
@@ -28,7 +35,7 @@ def imported_floors(path):
             for alias in node.names:
                 parts = [*filter(None, base), *alias.name.split(".")]
                 if parts[0] == ROOT.name and parts[1:2] != ["__version__"]:
-                    yield parts[1]
+                    yield floor_named(parts[1:])
 
 
 def test_no_floor_imports_from_above():
@@ -49,7 +56,7 @@ def test_few_callers_branch_on_flags():
     lines = [
         f"{path.name}: {line.strip()}"
         for path in SOURCES
-        if floor_of(path) not in ("curves", "probes", "models")
+        if not floor_of(path).startswith(("physics", "solvers"))
         for line in path.read_text(encoding="utf-8").splitlines()
         if flags.search(line)
     ]

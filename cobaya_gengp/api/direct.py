@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from cobaya_gengp.api.reconstruction import Reconstruction
-from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.fitting.direct import marginalized_fit, optimized_fit
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.inference.marginalise import WORST_ERROR
-from cobaya_gengp.models import build_model
-from cobaya_gengp.models.hubble_prior import check_hubble_prior
-from cobaya_gengp.specification import DEFAULT_CELLS, Specification
+from cobaya_gengp.numerics.marginalise import WORST_ERROR
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.hubble_prior import check_hubble_prior
+from cobaya_gengp.physics.specification import DEFAULT_CELLS, Specification
+from cobaya_gengp.results.fits import marginalized_fit, optimized_fit
+from cobaya_gengp.solvers.models import build_model
 
 
 def fit(
@@ -29,6 +29,7 @@ def fit(
     seed: int = 0,
     tolerance: float | None = None,
     cells: int = DEFAULT_CELLS,
+    sampler: str = "auto",
 ) -> Reconstruction:
     """Fit a Gaussian process, or a parametric theory, to data, with no chain.
 
@@ -58,6 +59,9 @@ def fit(
         0.002; 0.005 with a parametric mean; and 0.01 for other probes and for large tables.
     cells : int
         The number of redshift cells through which distances are integrated.
+    sampler : {"auto", "general"}
+        "general" skips the fast path for sequential Monte Carlo, as a check. It takes some ten
+        times as long, and aims at an error of 0.03.
 
     Returns
     -------
@@ -77,8 +81,8 @@ def fit(
     >>> round(rec.log_evidence, 1)
     -143.2
     """
-    if theory is not None and theory not in MODELS:
-        raise unknown("theory", theory, MODELS)
+    if theory is not None and theory not in THEORIES:
+        raise unknown("theory", theory, THEORIES)
     if theory and (kernel, mean, curve) != ("matern", None, "H"):
         raise InputError(f"the theory {theory} has no GP, so it takes no kernel, mean or curve")
     if tolerance is not None and not 0 < tolerance <= WORST_ERROR:
@@ -86,5 +90,9 @@ def fit(
     datasets = load_data(data)
     model = build_model(Specification(datasets, kernel, mean, priors, cells, theory or curve))
     check_hubble_prior((priors or {}).get("H0"), datasets)
-    posterior = optimized_fit(model, seed) if optimize else marginalized_fit(model, seed, tolerance)
+    posterior = (
+        optimized_fit(model, seed)
+        if optimize
+        else marginalized_fit(model, seed, tolerance, sampler)
+    )
     return Reconstruction.of(posterior)

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from cobaya_gengp.fitting.direct import optimized_of
+from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.studies.significance import against_lcdm, against_no_drift
+from cobaya_gengp.verdicts.significance import against_lcdm, against_no_drift
 
 
 @dataclass(frozen=True, eq=False, repr=False)

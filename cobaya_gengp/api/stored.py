@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from cobaya_gengp.api.reconstruction import Reconstruction
-from cobaya_gengp.loading import saved_fit
+from cobaya_gengp.results import saved_fit
 
 
 def load_fit(path: str | os.PathLike[str]) -> Reconstruction:
@@ -67,7 +67,7 @@ def load_chain(
     >>> gengp.load_chain("chains/lcdm").samples.fitted
     ['H0', 'omegam']
     """
-    from cobaya_gengp.loading import reconstruct  # Cobaya loads slowly
+    from cobaya_gengp.plugin.loading import reconstruct  # Cobaya loads slowly
 
     return Reconstruction.of(
         reconstruct.load_chain(prefix, component, burn_in=burn_in, seed=seed, parent=parent)

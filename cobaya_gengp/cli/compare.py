@@ -59,21 +59,20 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    from cobaya_gengp.api.comparison import compare
     from cobaya_gengp.report.comparison import records, tables
-    from cobaya_gengp.studies.comparison import KERNELS, METHODS, compare
 
     folder = OutputFolder(args.out, "compare", _file_names(args)) if args.out else None
+    listed = {"kernels": args.kernels, "means": args.means, "methods": args.method}
     comparison = compare(
         options.data_spec(args),
-        args.kernels or KERNELS,
-        args.means,
-        options.priors(args),
+        priors=options.priors(args),
         curve=args.curve,
-        methods=args.method or tuple(METHODS),
         jackknife=args.jackknife,
         error_floor=args.error_floor,
         prior_sensitivity=args.prior_sensitivity,
         seed=args.seed,
+        **{name: given for name, given in listed.items() if given},
     )
     outcome = Outcome(tables.text(comparison), records.summary(comparison))
     if folder:

@@ -22,7 +22,7 @@ def add_parser(subparsers: Any) -> None:
     options.add_data(parser)
     options.add_model(parser)
     parser.add_argument(
-        "--theory", choices=("lcdm", "wcdm", "cpl", "pade"), help="fit this model in place of a GP"
+        "--theory", metavar="NAME", help="fit lcdm, wcdm, cpl or pade in place of a GP"
     )
     parser.add_argument(
         "--optimize",
@@ -35,6 +35,12 @@ def add_parser(subparsers: Any) -> None:
         type=options.whole_number(1),
         metavar="N",
         help="the resolution of the curve for BAO and supernovae, if the fit asks for more",
+    )
+    parser.add_argument(
+        "--sampler",
+        choices=("auto", "general"),
+        default="auto",
+        help="general skips the fast path for sequential Monte Carlo, as a slower check",
     )
     options.add_curves(parser)
     options.add_output(parser)
@@ -88,7 +94,7 @@ def _fit(args: argparse.Namespace) -> Any:
             chosen[key] = value
     if args.optimize:
         chosen["optimize"] = True
-    return fit(**chosen, seed=args.seed)
+    return fit(**chosen, seed=args.seed, sampler=args.sampler)
 
 
 def _from_input_file(names: list[str]) -> dict[str, Any]:
@@ -97,6 +103,6 @@ def _from_input_file(names: list[str]) -> dict[str, Any]:
         return {}
     if len(names) > 1:
         raise InputError("an input file names its own data: give it alone, or add them to it")
-    from cobaya_gengp.loading.inputs import fit_options  # Cobaya loads slowly
+    from cobaya_gengp.plugin.loading.inputs import fit_options  # Cobaya loads slowly
 
     return dict(fit_options(names[0]))

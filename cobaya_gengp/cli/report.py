@@ -42,9 +42,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from cobaya_gengp.loading.saved_fit import saved_file
     from cobaya_gengp.report import overlay, single, terminal
     from cobaya_gengp.report.summary import summarise, tested
+    from cobaya_gengp.results.saved_fit import saved_file
 
     prefixes = list(dict.fromkeys(map(_prefix, args.prefixes)))
     is_overlay, are_saved = len(prefixes) > 1, all(map(saved_file, prefixes))
@@ -87,20 +87,20 @@ def run(args: argparse.Namespace) -> Outcome:
 
 def _prefix(given: str) -> str:
     """One name for each run or fit, after which a folder beside it can be called."""
-    from cobaya_gengp.loading.saved_fit import saved_file, source_of
+    from cobaya_gengp.results.saved_fit import saved_file, source_of
 
     if file := saved_file(given):
         return source_of(file)
-    from cobaya_gengp.loading.chains import bare_prefix
+    from cobaya_gengp.plugin.loading.chains import bare_prefix
 
     return bare_prefix(given)
 
 
 def _load(prefix: str, args: argparse.Namespace) -> dict[str, Any]:
-    from cobaya_gengp.loading.saved_fit import load_fit, saved_file
+    from cobaya_gengp.results.saved_fit import load_fit, saved_file
 
     if saved_file(prefix):
         return {prefix: load_fit(prefix)}
-    from cobaya_gengp.loading.reconstruct import load_run  # Cobaya loads slowly
+    from cobaya_gengp.plugin.loading.reconstruct import load_run  # Cobaya loads slowly
 
     return load_run(prefix, burn_in=args.burn_in, seed=args.seed, parent=args.parent)

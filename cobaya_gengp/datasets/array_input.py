@@ -33,7 +33,7 @@ class ArrayInput:
         z_helio: ArrayLike | None,
         extra: Mapping[str, ArrayLike | None],
     ) -> dict[str, Any]:
-        """Those of a Dataset, checked but not yet sorted."""
+        """The fields of a Dataset, checked but not yet sorted."""
         fields = {
             "kind": self._kind,
             "z": self._z,

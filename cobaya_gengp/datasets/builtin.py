@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cobaya_gengp.physics.cosmology.distances import C_KM_S
+
 from ..arrays import Array
-from ..cosmology.distances import C_KM_S
 from ..errors import InputError
 from . import early
 from .dataset import Dataset

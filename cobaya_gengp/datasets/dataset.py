@@ -181,7 +181,7 @@ class Dataset:
 
     @property
     def identifier(self) -> str:
-        """Its name as it begins the names of its own parameters."""
+        """The form of its name that begins the names of its own parameters."""
         return re.sub(r"^(?=\d)", "data_", re.sub(r"\W", "_", self.name, flags=re.ASCII))
 
     @property
@@ -224,7 +224,7 @@ class Dataset:
         return digest.hexdigest()
 
     def subset(self, rows: ArrayLike) -> Self:
-        """Some of the rows, with their covariance.
+        """Return some of the rows, with their covariance.
 
         Parameters
         ----------
@@ -270,7 +270,7 @@ class Dataset:
         return replace(self, values=numbers)
 
     def with_truth(self, values: ArrayLike) -> Self:
-        """As `with_values`; and a forecast's errors in per cent become those of these values.
+        """Replace the values, and make a forecast's errors in per cent those of the new ones.
 
         Parameters
         ----------
@@ -324,7 +324,7 @@ class Dataset:
         return replace(self, drift=form, drift_z=step)
 
     def with_error_floor(self, sigma: float) -> Self:
-        """With an independent error added in quadrature to every row.
+        """Return a copy with an independent error added in quadrature to every row.
 
         Parameters
         ----------
@@ -346,7 +346,7 @@ class Dataset:
         return replace(self, cov=self.cov + sigma**2 * np.eye(len(self)))
 
     def sorted(self) -> Self:
-        """With its rows in the standard order, which `with_values` may have left."""
+        """Return a copy with its rows in the standard order, which `with_values` may have left."""
         keys = [self.z, np.array(self.quantities), self.values, np.diag(self.cov), self.z_helio]
         keys += [self.extra[name] for name in sorted(self.extra)]
         return self._take(np.lexsort(keys[::-1]))

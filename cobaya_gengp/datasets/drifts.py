@@ -10,7 +10,7 @@ _DRIFT = re.compile(r"(power|gp)|(step)(?:\s*[:=]\s*(\d*\.?\d+(?:e[+-]?\d+)?))?"
 
 
 def parse_drift(drift: str | Mapping[str, float] | None, name: str) -> tuple[str | None, float]:
-    """Its form, or None for no drift; and the redshift of a step."""
+    """Return the form of a drift, or None for no drift; and the redshift of a step."""
     if isinstance(drift, Mapping):
         drift = ",".join(f"{key}:{value}" for key, value in drift.items())
     text = str(drift).strip("{} ").lower()

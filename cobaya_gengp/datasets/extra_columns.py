@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cobaya_gengp.physics.cosmology.distances import C_KM_S
+
 from ..arrays import Array
-from ..cosmology.distances import C_KM_S
 from ..errors import InputError
 from . import checks
 

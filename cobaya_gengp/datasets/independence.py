@@ -52,35 +52,47 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
             raise _twice(a, b, "rest on the same observations of the CMB", a.z[:0])
         if MOCK in (a.family, b.family) and a.checksum != b.checksum:
             continue  # With no noise, two surveys give equal values at a redshift that they share.
-        ours, theirs = _SUPERNOVAE & a_origins.keys(), _SUPERNOVAE & b_origins.keys()
-        if ours and theirs and ours != theirs:
-            raise _twice(a, b, "share supernovae", a.z[:0])
-        for family in sorted(a_origins.keys() & b_origins.keys()):
-            gaps = np.abs(a_origins[family][:, None] - b_origins[family])
-            shared = a_origins[family][gaps.min(axis=1) <= _REDSHIFT_DRIFT.get(family, 1e-9)]
-            if shared.size:
-                raise _twice(a, b, f"rest on the same observations of the {family} family", shared)
-        for sample, (earlier, final) in _SDSS_GROWTH.items():
-            for first, second in ((a, b), (b, a)):
-                if (z := _growth_among(first, earlier)).size and _growth_among(second, final).size:
-                    raise _twice(first, second, f"have growth rates of the same {sample}", z)
-        if (repeated := _repeated_rows(a, b)).size:
-            raise _twice(a, b, "hold the same measurements", a.z[repeated])
-        if "chronometers" in (a.family, b.family) and a.kind == b.kind:
-            # Another calibration of the same galaxies keeps only their four-decimal redshifts.
-            shared = np.intersect1d(a.z, b.z)
-            if np.count_nonzero(np.abs(shared - shared.round(3)) > 1e-9) >= 3:
-                raise _twice(a, b, "have the redshifts of the same galaxies", shared)
-        if _are_correlated_cuts(a, b):
-            raise InputError(
-                f"{a.name} and {b.name} are two cuts of one set, and would lose the covariance "
-                "between them; give it once, with `drop` to leave rows out, or with "
-                "`drift: step:Z` to calibrate the rows below a redshift Z apart"
-            )
+        _check_surveys(a, b, a_origins, b_origins)
+        _check_rows(a, b)
+
+
+def _check_surveys(
+    a: Dataset, b: Dataset, a_origins: dict[str, Array], b_origins: dict[str, Array]
+) -> None:
+    """Refuse two sets that rest on the same published observations."""
+    ours, theirs = _SUPERNOVAE & a_origins.keys(), _SUPERNOVAE & b_origins.keys()
+    if ours and theirs and ours != theirs:
+        raise _twice(a, b, "share supernovae", a.z[:0])
+    for family in sorted(a_origins.keys() & b_origins.keys()):
+        gaps = np.abs(a_origins[family][:, None] - b_origins[family])
+        shared = a_origins[family][gaps.min(axis=1) <= _REDSHIFT_DRIFT.get(family, 1e-9)]
+        if shared.size:
+            raise _twice(a, b, f"rest on the same observations of the {family} family", shared)
+    for sample, (earlier, final) in _SDSS_GROWTH.items():
+        for first, second in ((a, b), (b, a)):
+            if (z := _growth_among(first, earlier)).size and _growth_among(second, final).size:
+                raise _twice(first, second, f"have growth rates of the same {sample}", z)
+
+
+def _check_rows(a: Dataset, b: Dataset) -> None:
+    """Refuse two sets that repeat each other's rows, or are correlated cuts of one table."""
+    if (repeated := _repeated_rows(a, b)).size:
+        raise _twice(a, b, "hold the same measurements", a.z[repeated])
+    if "chronometers" in (a.family, b.family) and a.kind == b.kind:
+        # Another calibration of the same galaxies keeps only their four-decimal redshifts.
+        shared = np.intersect1d(a.z, b.z)
+        if np.count_nonzero(np.abs(shared - shared.round(3)) > 1e-9) >= 3:
+            raise _twice(a, b, "have the redshifts of the same galaxies", shared)
+    if _are_correlated_cuts(a, b):
+        raise InputError(
+            f"{a.name} and {b.name} are two cuts of one set, and would lose the covariance "
+            "between them; give it once, with `drop` to leave rows out, or with "
+            "`drift: step:Z` to calibrate the rows below a redshift Z apart"
+        )
 
 
 def _are_correlated_cuts(a: Dataset, b: Dataset) -> bool:
-    """For sets that share no row."""
+    """Whether two sets that share no row are cuts of one table with correlated errors."""
     if a.kind == b.kind == "sn" and a.family == b.family and a.family in _SUPERNOVAE:
         return True
     if a.name == b.name and a.name in BUILTIN and a.family == b.family and a.family:
@@ -108,7 +120,7 @@ def _growth_among(data: Dataset, published: list[tuple[float, float]]) -> Array:
 
 
 def _origins(data: Dataset, among_supernovae: bool) -> dict[str, Array]:
-    """By family, the published redshifts in `data`: a user's copy of DR1 also overlaps DR2."""
+    """The published redshifts in `data`, by family: a user's copy of DR1 also overlaps DR2."""
     if data.family:
         has_cepheids = CALIBRATOR in data.quantities
         family = "planck" if data.family == PLANCK_SPECTRA else data.family

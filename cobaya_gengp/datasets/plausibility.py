@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cobaya_gengp.physics.cosmology.distances import C_KM_S
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
+
 from ..arrays import Array
-from ..cosmology.distances import C_KM_S
-from ..cosmology.expansion import MODELS
 from ..errors import InputError
 from . import checks
 
@@ -24,7 +25,7 @@ _NEEDED = {
 
 
 def usual_hubble(z: Array) -> Array:
-    return MODELS["lcdm"].hubble({"H0": _USUAL_H0, "omegam": 0.3}, z)
+    return THEORIES["lcdm"].hubble({"H0": _USUAL_H0, "omegam": 0.3}, z)
 
 
 def is_near_hubble(z: Array, values: Array) -> bool:

@@ -82,7 +82,7 @@ def built_in_name(entry: Any) -> str | None:
 
 
 def described(data: Dataset, entry: Mapping[str, Any]) -> Dataset:
-    """With the `drift` and `label` of an entry, which change none of its numbers."""
+    """Give a data set the `drift` and `label` of an entry, which change none of its numbers."""
     if entry.get("drift") is not None:
         data = data.with_drift(entry["drift"])
     return data if entry.get("label") is None else replace(data, label=str(entry["label"]))

@@ -20,7 +20,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.gp.sites import Pairs, SamePoints, Sites, pair
-from cobaya_gengp.inference.linalg import (
+from cobaya_gengp.numerics.linalg import (
     cholesky,
     invert_lower,
     small_roots,
@@ -31,7 +31,7 @@ from cobaya_gengp.inference.linalg import (
 
 @dataclass(frozen=True)
 class Conditioned:
-    """For each of a batch of hyperparameter `values`, the observations in whitened form.
+    """The observations in whitened form, for each of a batch of hyperparameter `values`.
 
     `whitener` (batch, observations, sites) maps the curve at the sites to independent unit
     normals under the prior and the noise; `residual` (samples, observations) is their value.
@@ -58,7 +58,7 @@ class Conditioned:
         return np.repeat(np.arange(len(self.whitener)), 1 if self.counts is None else self.counts)
 
     def spread(self, of_batch: Any) -> Any:
-        """From one row for each of the batch to one for each sample."""
+        """Repeat one row for each of the batch into one row for each sample."""
         return of_batch[self.owner] if np.ndim(of_batch) else of_batch
 
     def apply(self, vectors: Array, matrices: Array) -> Array:
@@ -82,7 +82,7 @@ class Predictor:
         return given.whitener @ self._cross(self._observed, given.values)
 
     def prior_variance(self, values: Values) -> Array:
-        """For blocks of points."""
+        """The variance of the prior at each point of the blocks."""
         parts = [
             self._kernel.matrix(self._same[sites], values, (order, order))[..., 0]
             for sites, order in self._blocks

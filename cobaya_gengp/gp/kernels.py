@@ -20,10 +20,10 @@ from cobaya_gengp.gp.lags import Lags
 from cobaya_gengp.gp.shapes import SHAPES, Shape
 from cobaya_gengp.gp.sites import Pairs, PointPairs
 from cobaya_gengp.gp.trend import Trend
-from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.parameters import Parameter
 
 # Default ranges of log10, by the hyperparameters of `shapes`.
-Ranges = Mapping[Hyperparameter, tuple[float, float]]
+Ranges = Mapping[Parameter, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Kernel:
         self.terms = []
         for index, name in enumerate(parsed.names):
             suffix = f"_{index + 1}" if len(parsed.names) > 1 else ""
-            arguments = tuple(hyper.name + suffix for hyper in SHAPES[name].hyperparameters)
+            arguments = tuple(param.name + suffix for param in SHAPES[name].hyperparameters)
             self.terms.append(Term(name, SHAPES[name], suffix, f"sigma_f{suffix}", arguments))
         self.names = [name for term in self.terms for name in (term.amplitude, *term.arguments)]
         self.ordered = [(f"l_f_{i + 1}", f"l_f_{j + 1}") for i, j in parsed.ordered]
@@ -112,28 +112,28 @@ class Kernel:
         noise: float = 1.0,
         span: float = 1.0,
         ranges: Ranges | None = None,
-    ) -> list[Hyperparameter]:
+    ) -> list[Parameter]:
         """Table 3's priors, but for `ranges`. The data's scales only set where searches start."""
         parameters = []
         for index, term in enumerate(self.terms):
             leads = index == 0 and term.name != "white"
             amplitude = shapes.SCATTER if term.name == "white" else shapes.AMPLITUDE
-            for hyper in (amplitude, *term.shape.hyperparameters):
-                low, high = hyper.typical
-                if hyper is amplitude:
+            for param in (amplitude, *term.shape.hyperparameters):
+                low, high = param.typical
+                if param is amplitude:
                     low, high = (low * signal, high * signal) if leads else (noise / 3, noise * 2)
-                elif hyper is shapes.LENGTH:
+                elif param is shapes.LENGTH:
                     low, high = (low * span, high * span) if leads else (span / 20, span / 2)
-                elif hyper is shapes.PERIOD:
+                elif param is shapes.PERIOD:
                     low, high = low * span, high * span
-                is_unit = hyper is amplitude and index in self._parsed.unit_amplitude
+                is_unit = param is amplitude and index in self._parsed.unit_amplitude
                 named = replace(
-                    hyper,
-                    name=hyper.name + term.suffix,
-                    latex=_numbered(hyper.latex, term.suffix),
-                    default=1.0 if is_unit else (ranges or {}).get(hyper, hyper.default),
+                    param,
+                    name=param.name + term.suffix,
+                    latex=_numbered(param.latex, term.suffix),
+                    default=1.0 if is_unit else (ranges or {}).get(param, param.default),
                     typical=(low, high),
-                    stem=hyper.name,
+                    stem=param.name,
                 )
                 parameters.append(named)
         return parameters
@@ -172,7 +172,7 @@ class Kernel:
         return total
 
     def own_matrix(self, pairs: Pairs, values: Values, orders: tuple[int, int] = (0, 0)) -> Array:
-        """Without the trend."""
+        """The covariance matrix without the trend."""
         total = None
         for stationary, lines in self._products:
             part = _product(pairs, values, orders, stationary, lines)
@@ -206,17 +206,17 @@ class Kernel:
         >>> gengp.Kernel("se")(0.0, [0.0, 1.0], sigma_f=2, l_f=1).round(3)  # 4 exp(-r^2 / 2)
         array([[4.   , 2.426]])
         """
-        hypers = self.hyperparameters()
-        given: dict[str, Any] = {h.name: h.default for h in hypers if isinstance(h.default, float)}
+        params = self.hyperparameters()
+        given: dict[str, Any] = {h.name: h.default for h in params if isinstance(h.default, float)}
         given |= {name: float(value) for name, value in values.items()}
-        names = [hyper.name for hyper in hypers]
+        names = [param.name for param in params]
         for name in given.keys() - set(names):
             raise unknown("hyperparameter", name, names)
         if missing := [name for name in names if name not in given]:
             raise InputError(f"the kernel {self.expression} also needs {', '.join(missing)}")
-        for hyper in hypers:
-            if not 0 < given[hyper.name] <= hyper.largest:
-                raise InputError(f"{hyper.name} must lie in (0, {hyper.largest:g}]")
+        for param in params:
+            if not 0 < given[param.name] <= param.largest:
+                raise InputError(f"{param.name} must lie in (0, {param.largest:g}]")
         self.require_derivative(max(orders))
         if self.smoothness(given) <= max(orders):
             raise InputError(f"a derivative of order {max(orders)} needs nu > {max(orders)}")
@@ -225,7 +225,7 @@ class Kernel:
 
 
 class NoKernel(Kernel):
-    """That of a parametric theory: it has no terms, so its matrices are zero."""
+    """The kernel of a parametric theory: it has no terms, so its matrices are zero."""
 
     def __init__(self) -> None:
         self.expression, self.terms, self._products = "", [], []

@@ -77,7 +77,7 @@ class LogInterpolation:
 
 
 def _horner(coefficients: Array, x: Array) -> Array:
-    """In place, which makes it several times faster than NumPy's `polyval`."""
+    """Evaluate a polynomial in place, several times faster than NumPy's `polyval`."""
     result = coefficients[..., -1:] * x
     for power in range(coefficients.shape[-1] - 2, 0, -1):
         result += coefficients[..., power, None]

@@ -79,7 +79,7 @@ class _Mixture:
             self.table = np.expm1(-(x**2) / 2)
 
     def single(self, length: float, nu: float) -> Array:
-        """For floats: (lags,)."""
+        """The correlation at the lags for one length and one nu, of shape (lags,)."""
         first, last = self._span(length, length, nu)
         rate = nu / length**2
         constant = math.log(self.step) + nu * math.log(rate) - math.lgamma(nu)
@@ -97,7 +97,7 @@ class _Mixture:
         return result
 
     def batch(self, length: Array, nu: Array) -> Array:
-        """For columns: (samples, lags)."""
+        """The correlation at the lags for columns of length and nu, of shape (samples, lags)."""
         first, last = self._span(length.min(), length.max(), nu.min())
         rate = nu / length**2
         constant = math.log(self.step) + nu * np.log(rate) - gammaln(nu)

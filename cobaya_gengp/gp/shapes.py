@@ -16,15 +16,15 @@ from scipy.special import eval_hermitenorm, poch
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.gp.lags import Lags
 from cobaya_gengp.gp.matern import LARGEST_NU, matern
-from cobaya_gengp.inference.priors import Hyperparameter
+from cobaya_gengp.parameters import Parameter, Role
 
 # `typical` is in units of the signal for an amplitude, and of the range of x for a length.
-AMPLITUDE = Hyperparameter("sigma_f", r"\sigma_f", (-5, 5), (0.5, 2), True, 1e12)
+AMPLITUDE = Parameter("sigma_f", r"\sigma_f", (-5, 5), (0.5, 2), True, 1e12, role=Role.KERNEL)
 SCATTER = replace(AMPLITUDE, typical=(1 / 3, 2))  # that of `white`, in units of the errors
-LENGTH = Hyperparameter("l_f", "l_f", (-5, 5), (0.5, 3), True, 1e12)
-NU = Hyperparameter("nu", r"\nu", (-2, 1), (1.2, 6), True, LARGEST_NU)
-ALPHA = Hyperparameter("alpha", r"\alpha", (-2, 2), (0.3, 10), True, 1e12)
-PERIOD = Hyperparameter("period", "p", (-1, 1), (0.05, 1), True, 1e12)
+LENGTH = Parameter("l_f", "l_f", (-5, 5), (0.5, 3), True, 1e12, role=Role.KERNEL)
+NU = Parameter("nu", r"\nu", (-2, 1), (1.2, 6), True, LARGEST_NU, role=Role.KERNEL)
+ALPHA = Parameter("alpha", r"\alpha", (-2, 2), (0.3, 10), True, 1e12, role=Role.KERNEL)
+PERIOD = Parameter("period", "p", (-1, 1), (0.05, 1), True, 1e12, role=Role.KERNEL)
 # The periodic kernel's l_f is a pure number: the width of a peak relative to the period.
 PEAK_WIDTH = replace(LENGTH, default=(-1, 2), typical=(0.5, 5))
 
@@ -38,7 +38,7 @@ class Shape:
     """
 
     label: str
-    hyperparameters: tuple[Hyperparameter, ...]
+    hyperparameters: tuple[Parameter, ...]
     correlation: Callable[..., Array] | None
     smoothness: float | None = math.inf
 
@@ -129,4 +129,4 @@ SHAPES = {
     "linear": Shape("Linear", (LENGTH,), None),
     "white": Shape("White", (), None),
 }
-STEM_LATEX = {hyper.name: hyper.latex for hyper in (AMPLITUDE, LENGTH, NU, ALPHA, PERIOD)}
+STEM_LATEX = {param.name: param.latex for param in (AMPLITUDE, LENGTH, NU, ALPHA, PERIOD)}

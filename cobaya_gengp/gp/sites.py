@@ -86,7 +86,7 @@ class PointPairs:
         return self.spread(profile(self.lags, total), orders)
 
     def spread(self, at_lags: Array, orders: tuple[int, int]) -> Array:
-        """From the distinct lags to (..., first, second), with the signs that derivatives bring."""
+        """Spread values at the distinct lags to (..., first, second), with derivatives' signs."""
         matrix = at_lags.take(self._index, -1, None, "clip")
         if (orders[0] + orders[1]) % 2:
             matrix *= np.sign(self.left - self.right)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.inference.mixture import TWO_SIGMA, weighted_quantiles
+from cobaya_gengp.numerics.mixture import TWO_SIGMA, weighted_quantiles
 from cobaya_gengp.report.formats import csv_text
 from cobaya_gengp.report.references import PLANCK_LCDM
 from cobaya_gengp.results.posterior import Posterior, shared_scale

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.cosmology.expansion import CURVATURE, THEORIES
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 from cobaya_gengp.report.formats import csv_text
 from cobaya_gengp.report.table import EMPTY, Table, number, plus_minus, words
 from cobaya_gengp.report.text import METHOD_TITLES
@@ -16,14 +17,6 @@ from cobaya_gengp.studies.calibration import NOMINAL_68, NOMINAL_95, Calibration
 _SHOWN = 6  # redshifts, in the terminal
 _NEARLY_ALL = 0.9
 _TITLE_WIDTH, _TERMS_A_LINE = 95, 6
-# Of the true parameters that the fitted model may lack.
-_SYMBOLS = {
-    "H0": "H_0",
-    "omegam": r"\Omega_\mathrm{m}",
-    "omk": r"\Omega_k",
-    "w": "w_0",
-    "wa": "w_a",
-}
 
 
 def text(found: Calibration) -> str:
@@ -182,7 +175,13 @@ def _figure_title(found: Calibration) -> str:
     lines = list(map(plain, lines))
     forms, terms = found.model.priors.forms, [f"Truth: {plain(model or parameters)}"]
     for name, value in (term.split(" = ") for term in parameters.split(", ") if model):
-        latex = forms[name].latex if name in forms else _SYMBOLS.get(name)
+        latex = forms[name].latex if name in forms else _symbol(name)
         terms.append(f"${latex} = {value}$" if latex else f"{plain(name)} = {value}")
     lines += [", ".join(terms[i : i + _TERMS_A_LINE]) for i in range(0, len(terms), _TERMS_A_LINE)]
     return "\n".join(lines)
+
+
+def _symbol(name: str) -> str | None:
+    """The label of a true parameter that the fitted model lacks."""
+    known = (CURVATURE, *(param for theory in THEORIES.values() for param in theory.declared()))
+    return next((param.latex for param in known if param.name == name), None)

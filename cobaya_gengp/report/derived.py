@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.inference.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantiles
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, TWO_SIGMA, sample_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, transition_redshifts
+from cobaya_gengp.physics.curves.limits import gives, outside_omegam
 from cobaya_gengp.report.bands import columns_csv, level_columns, planck
 from cobaya_gengp.report.summary import interval
 from cobaya_gengp.results.events import Crossing, Transition
@@ -64,7 +65,7 @@ def derive(
         "j0": today("j"),
         "w0": today("w"),
         "transition": _transition(result.transition) if "q" in drawn else None,
-        "omegam": result.model.curve.outside_omegam(omegam),
+        "omegam": outside_omegam(result.model.curve, omegam),
         "negative_density_probability": _share(drawn["f_de"] < 0) if "f_de" in drawn else None,
         "excluded_mass": {name: result.excluded_mass(QUANTITIES[name].order) for name in drawn},
         "undefined_share": {name: _share(np.isnan(drawn[name][:, 1:])) for name in drawn},
@@ -93,12 +94,12 @@ def draw_derived(
     notes: list[str],
     names: Sequence[str] = NAMES,
 ) -> Iterator[tuple[str, Array]]:
-    """Histories (n, z) of each quantity that the result has; `notes` gains those that it lacks.
+    """Draws (n, z) of each quantity that the result has; `notes` gains those that it lacks.
 
     Derivative orders share a draw unless one of them would leave out more nu than it must.
     """
-    names = [name for name in names if result.model.curve.gives(QUANTITIES[name], omegam)]
-    matter = result.model.curve.outside_omegam(omegam)
+    names = [name for name in names if gives(result.model.curve, QUANTITIES[name], omegam)]
+    matter = outside_omegam(result.model.curve, omegam)
     by_samples: dict[int, list[str]] = {}
     for order in sorted({QUANTITIES[name].order for name in names}):
         try:
@@ -127,7 +128,7 @@ def derived_csv(derived: Derived) -> str:
 
 
 def _share(flags: Array) -> float:
-    """Of the curves that are flagged at any redshift."""
+    """The share of the curves that are flagged at any redshift."""
     return float(flags.any(axis=1).mean())
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.inference.mixture import TWO_SIGMA
+from cobaya_gengp.numerics.mixture import TWO_SIGMA
 from cobaya_gengp.report.bands import columns_csv, level_columns, prior_band
 from cobaya_gengp.results.posterior import Posterior
 
 
 @dataclass(frozen=True)
 class DriftBand:
-    """In magnitudes: `levels` has shape (TWO_SIGMA, z), and `prior` is its 68% interval."""
+    """A drift's band in magnitudes: `levels` (TWO_SIGMA, z), and the `prior`'s 68% interval."""
 
     data: Dataset
     z: Array

@@ -88,7 +88,7 @@ class OutputFolder:
             target.parent.rmdir()
 
     def _manifest(self) -> dict[str, dict[str, list[str]]]:
-        """By file name, its owner and the checksums that it may have."""
+        """Each file's owner and the checksums that it may have, by its name."""
         path = self.path / MANIFEST
         if not os.path.lexists(path):
             return {}

@@ -33,7 +33,7 @@ def json_text(value: Any) -> str:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """None and NaN are empty cells; text that a spreadsheet would run starts with a quote."""
+    """Write CSV. None and NaN are empty; text that a spreadsheet would run gets a quote."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([_csv_cell(cell) for cell in row] for row in (header, *rows))
@@ -66,7 +66,7 @@ def text_table(rows: Iterable[Sequence[str]]) -> str:
 
 
 def printable(text: str) -> str:
-    """On one line, without control characters or the stray bytes of a file name."""
+    """Put text on one line, without control characters or the stray bytes of a file name."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import gives
 from cobaya_gengp.report import text
 from cobaya_gengp.report.bands import (
     Bands,
@@ -84,7 +85,7 @@ def render(
 def _derived(
     results: Sequence[Posterior], runs: Sequence[Summary], z: Array, omegam: Omegam, seed: int
 ) -> dict[str, dict[int, Array]]:
-    """By quantity, the levels of each run that has it. The runs gain their numbers and notes."""
+    """The levels of each run, by quantity. The runs gain their numbers and notes."""
     derived = [derive(result, z, omegam, seed, _COMPARED) for result in results]
     levels = {
         name: {place: own.levels[name] for place, own in enumerate(derived) if name in own.levels}
@@ -96,7 +97,7 @@ def _derived(
             run["derived"] = own.numbers
             run["notes"] += own.notes
         for name in levels:  # `derive` has said why it skipped any other
-            if not result.model.curve.gives(QUANTITIES[name], omegam):
+            if not gives(result.model.curve, QUANTITIES[name], omegam):
                 needed = "matter and sigma8" if QUANTITIES[name].needs_growth else "--omegam"
                 run["notes"].append(f"{name}(z) is not shown: it needs {needed}.")
     return levels

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.distances import ComovingDistance
-from cobaya_gengp.cosmology.expansion import MODELS, PLANCK
-from cobaya_gengp.cosmology.quantities import Histories
+from cobaya_gengp.physics.cosmology.distances import ComovingDistance
+from cobaya_gengp.physics.cosmology.expansion import PLANCK, THEORIES
+from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.results.named import cosmological_quantities
 from cobaya_gengp.results.posterior import Posterior
 
@@ -23,11 +23,13 @@ class Reference:
     values: Values
     shifts: Sequence[Values] = ()
 
-    def histories(self, z: Array, order: int = 0) -> Histories:
-        model, values = MODELS[self.theory], self.values
+    def histories(self, z: Array, order: int = 0) -> ExpansionHistory:
+        model, values = THEORIES[self.theory], self.values
         hubble = partial(model.hubble, values)
         derivatives = [hubble(z, m) for m in range(order + 1)]
-        return Histories(z, derivatives, values, ComovingDistance(z)(hubble), model.growth(values))
+        return ExpansionHistory(
+            z, derivatives, values, ComovingDistance(z)(hubble), model.growth(values)
+        )
 
     def at(self, quantity: str, z: Array, rdrag_power: int = 0) -> Array:
         wanted = cosmological_quantities()[quantity]
@@ -62,7 +64,7 @@ def references_of(result: Posterior) -> list[Reference]:
     if not (test := result.significance):
         return [PLANCK_LCDM]
     return [
-        Reference(f"{MODELS[theory].label} best fit", theory, baseline.values)
+        Reference(f"{THEORIES[theory].label} best fit", theory, baseline.values)
         for theory, baseline in (("lcdm", test.lcdm), ("cpl", test.cpl))
         if baseline and theory != result.model.spec.curve
     ]

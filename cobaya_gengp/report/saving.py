@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cobaya_gengp.errors import AccuracyError
-from cobaya_gengp.fitting.direct import optimized_of
-from cobaya_gengp.loading.saved_fit import FILE_NAME, packed
 from cobaya_gengp.report.folder import OutputFolder
 from cobaya_gengp.report.summary import tested
+from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.results.saved_fit import FILE_NAME, packed
 
 log = logging.getLogger("gengp")
 
@@ -31,7 +31,7 @@ def save_fit(result: Posterior, path: str | os.PathLike[str]) -> None:
 
 
 def fit_folder(path: Path) -> OutputFolder:
-    """With an owner of its own, so that no later report in the folder clears the fit away."""
+    """The folder of a fit. It has its own owner, so that no later report clears the fit away."""
     return OutputFolder(path, "fit", [FILE_NAME])
 
 
@@ -40,7 +40,7 @@ def fit_files(result: Posterior) -> dict[str, bytes]:
 
 
 def completed(result: Posterior, seed: int) -> Posterior:
-    """With its test against LCDM and its optimised fit, where it has them."""
+    """Return the result with its test against LCDM and its optimised fit, where it has them."""
     found = tested(result, seed)
     if result.method == "marginalized":
         with suppress(AccuracyError):  # the report says so

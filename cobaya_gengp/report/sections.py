@@ -102,7 +102,7 @@ def agreement(summary: Summary) -> Table:
 
 
 def parameter_table(summary: Summary) -> Table:
-    """For a paper: every parameter, then the derived values of today."""
+    """The table for a paper: every parameter, then the derived values of today."""
     blank = [EMPTY] * len(_columns(summary))
     today = [[name, cell, *blank] for name, cell in derived_cells(summary).items()]
     table = _parameters(summary, parameter_names(summary))

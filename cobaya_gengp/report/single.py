@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.fitting.direct import optimized_of
 from cobaya_gengp.report import exports, sections, text
 from cobaya_gengp.report.bands import Bands, bands_csv, bands_of, planck
 from cobaya_gengp.report.derived import NAMES, Derived, derive, derived_csv
@@ -21,6 +20,7 @@ from cobaya_gengp.report.formats import json_text
 from cobaya_gengp.report.page import page
 from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import Summary, summarise, tested
+from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
 
@@ -81,10 +81,7 @@ def render(result: Posterior, options: Options) -> tuple[Summary, Files]:
     if result.method == "marginalized" and result.samples.fitted and "triangle" not in captions:
         summary["notes"].append("There are too few samples for a triangle plot.")
 
-    files["parameters.tex"] = sections.parameter_table(summary).latex()
-    for stem, table_of in _TABLES.items():
-        if (table := table_of(summary)).rows:
-            files[f"{stem}.tex"] = table.latex()
+    files |= _latex_tables(summary)
     files["summary.json"] = json_text(summary) + "\n"
     warnings = text.warnings(summary)
     tables, notes = sections.sections(summary), text.other_notes(summary)
@@ -94,6 +91,15 @@ def render(result: Posterior, options: Options) -> tuple[Summary, Files]:
     if options.draws:
         files |= exports.draw_files(result, bands, options.draws, options.omegam, seed)
     return summary, files
+
+
+def _latex_tables(summary: Summary) -> Files:
+    files: Files = {}
+    files["parameters.tex"] = sections.parameter_table(summary).latex()
+    for stem, table_of in _TABLES.items():
+        if (table := table_of(summary)).rows:
+            files[f"{stem}.tex"] = table.latex()
+    return files
 
 
 def _figures(

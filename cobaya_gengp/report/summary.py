@@ -8,10 +8,10 @@ import numpy as np
 from cobaya_gengp import __version__
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.fitting.direct import optimized_of
+from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.studies.significance import against_lcdm, against_no_drift, holds_lcdm
+from cobaya_gengp.verdicts.significance import against_lcdm, against_no_drift, holds_lcdm
 
 FORMAT_VERSION = 1
 VERSIONS = {"format_version": FORMAT_VERSION, "package_version": __version__}
@@ -77,7 +77,7 @@ def summarise(result: Posterior, seed: int, with_optimized: bool = True) -> Summ
 
 
 def tested(result: Posterior, seed: int) -> Posterior:
-    """With its tests against LCDM and against no drift, or with notes on why it has none."""
+    """Add the tests against LCDM and against no drift, or notes on why there are none."""
     result = with_lcdm_test(result, seed)
     for data in result.datasets:
         if not data.drift or data.name in result.drift_significance:
@@ -92,7 +92,7 @@ def tested(result: Posterior, seed: int) -> Posterior:
 
 
 def with_lcdm_test(result: Posterior, seed: int) -> Posterior:
-    """With its `significance`, where the test applies. A GP on w that has none says why."""
+    """Add the `significance`, where the test applies. A GP on w that has none says why."""
     if result.significance or not holds_lcdm(result.model):
         return result
     try:
@@ -123,7 +123,7 @@ def quoted_parameters(result: Posterior) -> list[str]:
 
 
 def interval(quantiles: Array) -> dict[str, float | None] | None:
-    """From the three one-sigma quantiles. A single point has no bounds, rather than zero width."""
+    """Make a record of the three one-sigma quantiles. A single point has no bounds."""
     lower, median, upper = map(float, quantiles)
     if np.isnan(median):
         return None

@@ -69,7 +69,7 @@ def plus_minus(value: float, error: float, style: str = ".2f") -> Cell:
 
 
 def interval(quantiles: Array | Mapping[str, Any] | None) -> Cell:
-    """From (lower, median, upper) or a record of them, to three digits of the smaller error."""
+    """Format (lower, median, upper), or a record of them, to three digits of the smaller error."""
     if quantiles is None:
         return EMPTY
     if isinstance(quantiles, Mapping):

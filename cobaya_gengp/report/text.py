@@ -53,7 +53,7 @@ def data_list(summary: Summary, key: str) -> list[str]:
 
 
 def best_title(kernel: str | None, diagnostics: Mapping[str, Any]) -> str:
-    """Of the result beside a marginalised one. A parametric chain's is not polished."""
+    """The title of the result beside a marginalised one. A parametric chain's is not polished."""
     return "optimised" if kernel else "best sample" if "sampler" in diagnostics else "best fit"
 
 
@@ -86,7 +86,7 @@ def drift_tests(summary: Summary) -> Iterator[tuple[str, Summary]]:
 
 
 def derived_cells(summary: Summary) -> dict[Cell, Cell]:
-    """By their names, the results that a paper quotes beside the parameters."""
+    """The results that a paper quotes beside the parameters, by their names."""
     derived = summary.get("derived") or {}
     cells, crossing = today_cells(derived), derived.get("w_crossing") or {}
     cells[_TRANSITION] = interval((derived.get("transition") or {}).get("z"))
@@ -108,7 +108,7 @@ def today_cells(derived: Summary) -> dict[Cell, Cell]:
 
 
 def crossing_chances(crossing: Summary) -> dict[Cell, Cell]:
-    """Without these, the redshift of a crossing would pass for a measurement on any data."""
+    """The shares of curves that cross, without which a redshift would pass for a measurement."""
     end = f"z = {crossing['z_max']:.3g}"
     once = Cell(f"P(w crosses -1 by {end})", f"P($w$ crosses $-1$ by ${end}$)")
     return {

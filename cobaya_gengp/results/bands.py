@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories, Quantity
-from cobaya_gengp.inference.mixture import mixture_quantiles, sample_quantiles, weighted_quantiles
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import mixture_quantiles, sample_quantiles, weighted_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, ExpansionHistory, Quantity
+from cobaya_gengp.physics.curves.limits import is_gaussian_in
 from cobaya_gengp.results.evaluation import Conventions, evaluated
 from cobaya_gengp.results.named import DRIFT_NAMES
 from cobaya_gengp.results.poles import sign_is_unknown
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import Model
 
 QUANTILE_DRAWS = 20_000
 _REDSHIFTS_AT_ONCE = 128
@@ -41,9 +42,9 @@ def band_of(
         ensemble = with_derivative(wanted.order_at(z[columns]))
         weights = ensemble.weights
         if wanted.name in DRIFT_NAMES:  # each sample holds its own
-            values = wanted.formula(Histories(z[columns], [], ensemble.values))
+            values = wanted.formula(ExpansionHistory(z[columns], [], ensemble.values))
             quantiles[:, columns] = weighted_quantiles(values, weights, levels)
-        elif model.curve.is_gaussian_in(wanted):
+        elif is_gaussian_in(model.curve, wanted):
             factor = conventions.factor(ensemble.values)
             values, deviations = (factor * x for x in ensemble.pointwise(z[columns], wanted.order))
             quantiles[:, columns] = mixture_quantiles(values, deviations, weights, levels)

@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.errors import LOST_PRECISION, AccuracyError
 from cobaya_gengp.gp.sites import SamePoints
-from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
-from cobaya_gengp.inference.priors import Hyperparameter, Priors
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, mixture_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import is_gaussian_in
+from cobaya_gengp.physics.probes import bao
+from cobaya_gengp.priors import Priors
 from cobaya_gengp.results.magnitude import with_magnitude
 from cobaya_gengp.results.posterior import Posterior
-from cobaya_gengp.results.remarks import check_priors
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, SOUND_HORIZON
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.verdicts.remarks import check_priors
 
 _BATCHES = 16
 _MOST_ROUNDING = 0.01  # of a variance, on average
@@ -50,7 +52,7 @@ def quantile_error(ensemble: Ensemble, in_order: bool) -> float:
         return float("inf")
     place = group if in_order else np.random.default_rng(0).permutation(groups)[group]
     batches = place * _BATCHES // groups == np.arange(_BATCHES)[:, None]
-    if ensemble.model.curve.is_gaussian_in(QUANTITIES["H"]):
+    if is_gaussian_in(ensemble.model.curve, QUANTITIES["H"]):
         mean, deviation = ensemble.pointwise(np.full(1, ensemble.model.curve.origin))
     else:
         mean, deviation = ensemble.values["H0"], np.zeros((len(ensemble), 1))
@@ -102,14 +104,14 @@ def _is_calibration(prior: object) -> bool:
     """Whether a prior on the sound horizon, or on H0, is tight enough to set the scale."""
     if not isinstance(prior, float | int | dict | list):  # none, or tied to another parameter
         return False
-    (rdrag,) = Priors([Hyperparameter("rdrag", "", 147.0, (140, 150))], {"rdrag": prior}).all
+    (rdrag,) = Priors([bao.SOUND_HORIZON], {"rdrag": prior}).all
     lower, median, upper = rdrag.from_unit(np.array(ONE_SIGMA))
     return bool(upper - lower < _LOOSEST_CALIBRATION * median)
 
 
 def _check_amplitude(result: Posterior) -> Posterior:
     model, ensemble = result.model, result.ensemble
-    if "H0_hyper" not in ensemble.values:  # no parametric mean
+    if not (model.mean.expansion and model.kernel.terms):  # no GP about a parametric mean
         return result
     variance = model.kernel.matrix(SamePoints(np.zeros(1)), ensemble.values)[:, 0, 0]
     is_off = np.sqrt(variance) < _SWITCHED_OFF * ensemble.values["H0_hyper"][:, 0]

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.quantities import Histories
-from cobaya_gengp.curves.base import Path, View
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.interpolation import interpolation_matrix
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.inference.mixture import resample
-from cobaya_gengp.models.base import batches, rows_of
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import resample
+from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
+from cobaya_gengp.physics.curves.base import Evaluator, Realisation
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import batches, rows_of
 
 MOST_JOINT_VALUES = 4000  # points times derivative orders, in one covariance matrix
 
@@ -28,16 +28,21 @@ _INTERPOLATION_ERROR = 0.03  # in standard deviations of the posterior: 0.1% of 
 class Drawing:
     """Drawn parameters and GPs, from which histories follow up to the derivative `order` of H."""
 
-    view: View
+    evaluator: Evaluator
     values: Values
-    path: Path
+    realisation: Realisation
     order: int
 
-    def histories(self, rows: Any = slice(None)) -> Histories:
-        path = self.path
-        drawn = [derivative[rows] for derivative in path.drawn]
-        part = Path(path.origin[rows], path.averages[rows], drawn, path.unresolved[rows])
-        return self.view.histories(rows_of(self.values, rows), part, self.order)
+    def histories(self, rows: Any = slice(None)) -> ExpansionHistory:
+        realisation = self.realisation
+        drawn = [derivative[rows] for derivative in realisation.drawn]
+        part = Realisation(
+            realisation.origin[rows],
+            realisation.averages[rows],
+            drawn,
+            realisation.unresolved[rows],
+        )
+        return self.evaluator.histories(rows_of(self.values, rows), part, self.order)
 
 
 def draw(
@@ -48,7 +53,7 @@ def draw(
     n: int,
     rng: np.random.Generator,
     whole: bool = True,
-) -> Histories:
+) -> ExpansionHistory:
     """All the histories of `drawing` at once."""
     return drawing(ensemble, z, order, distances, n, rng, whole).histories()
 
@@ -70,16 +75,18 @@ def drawing(
     Without `with_hubble`, only their distances and values may be read: the GP is not drawn at `z`.
     """
     model, curve = ensemble.model, ensemble.model.curve
-    chosen, view = _chosen(ensemble, n, rng), curve.view(z, distances)
-    view.trusts_values = ensemble.has_curves
+    chosen, evaluator = _chosen(ensemble, n, rng), curve.evaluator(z, distances)
+    evaluator.trusts_values = ensemble.has_curves
     orders = range(order - curve.smoother_by + 1)
     drawn = [chosen.mean_function(z, m) for m in orders]
     if not curve.has_process:
         nothing = np.empty((n, 0))
-        return Drawing(view, chosen.values, Path(nothing, nothing, drawn, nothing), order)
+        return Drawing(
+            evaluator, chosen.values, Realisation(nothing, nothing, drawn, nothing), order
+        )
 
     # What every redshift depends on, H(0) and the cells, is known or else drawn first.
-    known, frame = _frame(chosen, view.frame)
+    known, frame = _frame(chosen, evaluator.frame)
     in_frame = (
         model.mean.at_sites(chosen.values, frame) + np.zeros((n, 1)) if frame else known[:, :0]
     )
@@ -90,13 +97,13 @@ def drawing(
     sites = Sites(nodes)
     blocks = [(sites, m) for m in orders] if with_hubble else []
     normals = rng.standard_normal((n, len(blocks) * (len(nodes) if whole else 1)))
-    unresolved = np.zeros((n, 0 if view.edges is None else len(view.edges) - 1))
+    unresolved = np.zeros((n, 0 if evaluator.edges is None else len(evaluator.edges) - 1))
     at_nodes = np.empty((len(blocks), n, len(nodes)))
     predictor = chosen.predictor(blocks)
     size = len(blocks) * len(nodes) + in_frame.shape[1]
     for rows, given in chosen.conditioned(size, "curves", whole) if orders or size else ():
         if distances:
-            unresolved[rows] = given.spread(curve.unresolved(given.values, view))
+            unresolved[rows] = given.spread(curve.unresolved(given.values, evaluator))
         shift, parts = predictor.draw(given, normals[rows], whole, frame, frame_normals[rows])
         in_frame[rows] += shift
         for block, part in zip(at_nodes, parts, strict=True):
@@ -107,7 +114,9 @@ def drawing(
             derivative += block if nodes is x else _interpolated(block, nodes, x)
     else:  # the GP near z = 0 stands in
         drawn = [at_frame[:, :1] + 0 * z for _ in orders]
-    return Drawing(view, chosen.values, view.path(at_frame, drawn, unresolved), order)
+    return Drawing(
+        evaluator, chosen.values, evaluator.realisation(at_frame, drawn, unresolved), order
+    )
 
 
 def _chosen(ensemble: Ensemble, n: int, rng: np.random.Generator) -> Ensemble:
@@ -164,7 +173,7 @@ def _frame(ensemble: Ensemble, whole: Sites) -> tuple[Array, Sites | None]:
     if known is None:
         return np.empty((len(ensemble), 0)), whole
     fixed = known[:, : len(whole.points)]
-    if edges is not None and ensemble.has_curves:  # a view's cells begin with the model's
+    if edges is not None and ensemble.has_curves:  # an evaluator's cells begin with the model's
         averages = known[:, len(sites.points) :]
         fixed, edges = np.hstack([fixed, averages]), edges[averages.shape[1] :]
     return fixed, None if edges is None or len(edges) < 2 else Sites(np.empty(0), edges)

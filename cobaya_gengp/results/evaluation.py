@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import Quantity
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.models.base import batches
+from cobaya_gengp.physics.cosmology.quantities import Quantity
+from cobaya_gengp.physics.curves.limits import gives, require_growth
 from cobaya_gengp.results.drawing import drawing
-from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.named import reads_hubble
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import batches
 
 _TEMPORARIES = 8  # arrays that a formula holds at once; a batch of them should stay in cache
 
@@ -59,7 +60,7 @@ def evaluated(
     conventions: Conventions = Conventions(),  # noqa: B008
     whole: bool = True,
 ) -> Draws:
-    """Its parameters are all the values of the histories, as columns. See `drawing` for `whole`."""
+    """Draw quantities, and all the values of the histories. See `drawing` for `whole`."""
     rng, matter = np.random.default_rng(seed), None
     _require_given(ensemble, wanted, conventions.omegam)
     if conventions.omegam:
@@ -87,8 +88,8 @@ def _require_given(ensemble: Ensemble, wanted: Sequence[Quantity], omegam: Any) 
     if omegam is not None and "omegar" in ensemble.values:
         raise InputError("this fit has its own omegam, which correlates with its curve; give none")
     for quantity in wanted:
-        curve.require_growth(quantity)
-        if not curve.gives(quantity, omegam):
+        require_growth(curve, quantity)
+        if not gives(curve, quantity, omegam):
             raise InputError(
                 f"{quantity.name} needs omegam, as a value or as (mean, error): H(z) alone does "
                 "not separate matter from dark energy, and omegam_hyper is no measurement of it"

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, transition_redshifts
-from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, sample_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, transition_redshifts
+from cobaya_gengp.physics.curves.limits import gives
 from cobaya_gengp.results.evaluation import evaluated
+from cobaya_gengp.solvers.ensemble import Ensemble
 
 _DRAWS, _STEPS = 6000, 48
 _CONSTANT = 1e-6  # a w that varies by less than this varies by rounding
@@ -91,7 +92,7 @@ class Crossing:
 def event_draws(ensemble: Ensemble, z_max: float) -> dict[str, Array]:
     """Curves of q, and of w and f_de if there are such, at the redshifts that are searched."""
     wanted = [QUANTITIES[name] for name in ("q", "w", "f_de")]
-    wanted = [quantity for quantity in wanted if ensemble.model.curve.gives(quantity)]
+    wanted = [quantity for quantity in wanted if gives(ensemble.model.curve, quantity)]
     return evaluated(ensemble, wanted, _searched(z_max), _DRAWS, 0).curves
 
 
@@ -101,7 +102,7 @@ def _searched(z_max: float) -> Array:
 
 
 def transition_of(z_max: float, drawn: dict[str, Array]) -> Transition:
-    """From `event_draws`."""
+    """Find the transition in the curves of `event_draws`."""
     z = _searched(z_max)
     first, changes = transition_redshifts(z[z <= z_max], drawn["q"][:, z <= z_max])
     shares = float(np.isnan(first).mean()), float((changes > 1).mean())
@@ -111,7 +112,7 @@ def transition_of(z_max: float, drawn: dict[str, Array]) -> Transition:
 def crossing_of(
     z_max: float, drawn: dict[str, Array], prior: dict[str, Array] | None
 ) -> Crossing | None:
-    """From `event_draws` of the posterior and of the prior. None if w is constant."""
+    """Find the crossing in `event_draws` of the posterior and the prior; None if w is constant."""
     z, (w, density) = _searched(z_max), _defined(drawn)
     if not (np.ptp(w, axis=1) > _CONSTANT).any():
         return None
@@ -141,7 +142,7 @@ def _chances(z: Array, seen: Array, w: Array, density: Array) -> tuple[float, fl
 
 
 def _main_crossings(z: Array, w: Array, density: Array) -> tuple[Array, bool]:
-    """For each curve, or NaN; and whether they are peaks of the density, and not troughs."""
+    """Each curve's main crossing, or NaN; and whether those are peaks of the density."""
     slope = _slope(w, density)
     # The typical curve decides, where it is measured: by how sure the sign of the slope is.
     running = np.cumsum(np.sign(slope).mean(axis=0))

@@ -6,19 +6,22 @@ from typing import cast
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.curves.base import Path
-from cobaya_gengp.inference.mixture import resample
-from cobaya_gengp.models.base import batches, rows_of
-from cobaya_gengp.probes.supernovae import Supernovae
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import resample
+from cobaya_gengp.physics.curves.base import Realisation
+from cobaya_gengp.physics.probes.supernovae import Supernovae, has_apparent_magnitudes
 from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import batches, rows_of
 
 _NODES = 24
 
 
 def with_magnitude(result: Posterior) -> Posterior:
     """Adds Mb, if one sample holds apparent magnitudes and the scale is measured."""
-    samples, found = result.samples, [cast(Supernovae, p) for p in result.probes if p.is_apparent]
+    samples, found = (
+        result.samples,
+        [cast(Supernovae, p) for p in result.probes if has_apparent_magnitudes(p)],
+    )
     if len(found) != 1:
         return result
     (probe,) = found
@@ -40,12 +43,14 @@ def with_magnitude(result: Posterior) -> Posterior:
 def _for_each_curve(ensemble: Ensemble, probe: Supernovae) -> tuple[Array, Array]:
     """H0, and the best magnitude."""
     z = probe.nodes(np.linspace(0, probe.data.z[-1] ** 0.5, _NODES + 1)[1:] ** 2)
-    view, found = ensemble.model.curve.view(z, True), []
+    evaluator, found = ensemble.model.curve.evaluator(z, True), []
     known = np.empty((len(ensemble), 0)) if ensemble.known is None else ensemble.known
     cells = known[:, len(ensemble.model.sites.points) :] if ensemble.has_curves else known
     for rows in batches(len(ensemble), 200):
         values, origin = rows_of(ensemble.values, rows), known[rows, :1]
         # Distances need only the cells, so any H will do at the nodes.
-        path = Path(origin, cells[rows], [origin + 0 * z] if origin.size else [])
-        found.append(probe.best_magnitude(z, probe.predict_in(view.histories(values, path), z)))
+        realisation = Realisation(origin, cells[rows], [origin + 0 * z] if origin.size else [])
+        found.append(
+            probe.best_magnitude(z, probe.predict_in(evaluator.histories(values, realisation), z))
+        )
     return ensemble.values.get("H0", known)[:, 0], np.concatenate(found)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.distances import C_KM_S
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories, Quantity
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.probes import Probe
+from cobaya_gengp.physics.cosmology.distances import C_KM_S
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, ExpansionHistory, Quantity
+from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.results.scale import SOUND_HORIZON, Scale
+from cobaya_gengp.solvers.models.base import Model
 
 PLAIN_NAMES = {"y": "H", "dy": "dH", "d2y": "d2H", "d3y": "d3H", "d4y": "d4H"}
 DRIFT_NAMES = ("drift", "eta")
@@ -29,7 +29,7 @@ def _in_hubble_distances(distance: Quantity) -> Quantity:
     )
 
 
-def _modulus_in_mpc_over_h(curves: Histories) -> Array:
+def _modulus_in_mpc_over_h(curves: ExpansionHistory) -> Array:
     return QUANTITIES["mu"].formula(curves) + 5 * np.log10(curves.H0 / 100)
 
 
@@ -74,9 +74,9 @@ def drift_quantity(name: str, probes: Sequence[Probe], data: str | None) -> Quan
     """The drift of one data set, in magnitudes or as eta = 10^(drift/5)."""
     probe = _drifting_probe(probes, data)
 
-    def magnitudes(curves: Histories) -> Array:
+    def magnitudes(curves: ExpansionHistory) -> Array:
         assert probe.drift
-        return probe.drift.magnitudes(curves.z, probe.own_values(curves.values))
+        return probe.drift.magnitudes(curves.z, probe.own.values(curves.values))
 
     if name == "drift":
         return Quantity(name, r"\Delta m", "mag", magnitudes, scale_free=True)
@@ -99,7 +99,7 @@ def _drifting_probe(probes: Sequence[Probe], data: str | None) -> Probe:
 
 
 def require_measured(quantity: Quantity, scale: Scale, rdrag_power: int) -> None:
-    """For a result that does not measure the scale of H, and so has only its prior there.
+    """Refuse a quantity that depends on the scale of H, for a result that lacks that scale.
 
     BAO measure H r_d and D / r_d: the power of r_d that cancels the scale is allowed.
     """

@@ -4,14 +4,14 @@ import numpy as np
 from scipy.special import ndtr
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, sample_quantiles
 
 _LIKELY, _CERTAIN = ndtr(-2.0), ndtr(-4.0)  # shares of the curves that have the other sign
 _WIDEST = 0.5  # the error of f_de, which is 1 today
 
 
 def sign_is_unknown(density: Array, is_few: bool = False) -> Array:
-    """At which redshifts draws of f_de, of shape (curves, redshifts), allow no band of w.
+    """Find the redshifts at which draws of f_de (curves, redshifts) allow no band of w.
 
     Where f_de is poorly measured, it lies two or three errors from zero mostly when noise has put
     it there, and a band given only then would miss the truth. So its sign must be certain, or else

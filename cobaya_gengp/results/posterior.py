@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
+import numpy as np
 from scipy.special import chdtrc
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.probes import Probe, probe_of
-from cobaya_gengp.results.agreement import Agreement, agreement, tension_note, worst_row
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import gives
+from cobaya_gengp.physics.probes import Probe, chi2_of, probe_of
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.events import (
     Crossing,
     Transition,
@@ -23,13 +24,14 @@ from cobaya_gengp.results.events import (
     event_draws,
     transition_of,
 )
-from cobaya_gengp.results.normal_priors import magnitude_pull, parameter_chi2
 from cobaya_gengp.results.predictions import predictions
 from cobaya_gengp.results.queries import Queries
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.verdicts.agreement import Agreement, agreement, tension_note, worst_row
+from cobaya_gengp.verdicts.normal_priors import magnitude_pull, parameter_chi2
 
 _FIRST_TOPICS = ("tension", "convergence", "misfit")
 _BAD_FIT = 1e-3  # the chance of a larger chi2
@@ -61,6 +63,7 @@ class Posterior(Queries):
     best: Posterior | Specification | None = None
     significance: Significance | None = None  # of a saved fit, so that it is not worked out again
     drift_significance: Mapping[str, Significance] = field(default_factory=dict)  # by data set
+    plug_in: list[Posterior] = field(default_factory=list)  # the fit of `best`, once it is made
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.label}; {self.method}; {self.source})"
@@ -153,7 +156,7 @@ class Posterior(Queries):
         >>> round(crossing.z[1], 1).item(), crossing.is_phantom_earlier
         (0.5, True)
         """
-        if not self.model.curve.gives(QUANTITIES["w"]):
+        if not gives(self.model.curve, QUANTITIES["w"]):
             return None
         of_prior = self._prior and event_draws(self._prior.differentiable(1), self._z_max)
         return crossing_of(self._z_max, self._event_draws, of_prior or None)
@@ -170,7 +173,7 @@ class Posterior(Queries):
 
     @cached_property
     def probes(self) -> list[Probe]:
-        """For each of `datasets`, what predicts it."""
+        """The probe of each of `datasets`."""
         return [probe_of(data) for data in self.datasets]
 
     @property
@@ -185,7 +188,7 @@ class Posterior(Queries):
 
     @property
     def unmeasured(self) -> tuple[str, ...]:
-        """Without a scale, H0 and r_d are measured only as their product."""
+        """The parameters that are not measured: without a scale, only the product H0 r_d is."""
         return () if self.measures_scale else ("H0", "rdrag")
 
     @property
@@ -195,12 +198,12 @@ class Posterior(Queries):
 
     @cached_property
     def predictions(self) -> list[Array]:
-        """For each of `datasets`, the posterior mean of its rows."""
+        """The posterior mean of the rows of each of `datasets`."""
         return predictions(self.ensemble, self.probes)
 
     @cached_property
     def chi2(self) -> float:
-        """Of the posterior mean, with the full covariance, over `datasets`; see `prior_chi2`.
+        """The chi2 of the posterior mean over `datasets`, with full covariances; see `prior_chi2`.
 
         Examples
         --------
@@ -208,11 +211,20 @@ class Posterior(Queries):
         >>> round(best.chi2, 1)
         10.3
         """
-        return sum(map(Probe.chi2, self.probes, self.predictions))
+        return sum(map(chi2_of, self.probes, self.predictions, self.own_means))
+
+    @cached_property
+    def own_means(self) -> list[dict[str, Any]]:
+        """The posterior means of the own parameters of each of `datasets`."""
+        mean, values = (
+            partial(np.average, axis=0, weights=self.ensemble.weights),
+            self.ensemble.values,
+        )
+        return [{k: mean(x) for k, x in probe.own.values(values).items()} for probe in self.probes]
 
     @cached_property
     def prior_chi2(self) -> float:
-        """Of the posterior mean against the normal priors, that of Mb included."""
+        """The chi2 of the posterior mean against the normal priors, that of Mb included."""
         return parameter_chi2(self.ensemble) + sum(
             magnitude_pull(data, rows) ** 2
             for data, rows in zip(self.datasets, self.predictions, strict=True)
@@ -230,7 +242,8 @@ class Posterior(Queries):
         """ln L of the posterior mean, with all constants, where there is an evidence to split."""
         if self.log_evidence is None or self.model.kernel.scatter_names:
             return None
-        return sum(probe.log_normalisation for probe in self.probes) - self.chi2 / 2
+        fitted = zip(self.probes, self.predictions, self.own_means, strict=True)
+        return sum(probe.log_likelihood(rows, own).item() for probe, rows, own in fitted)
 
     @property
     def occam_penalty(self) -> float | None:

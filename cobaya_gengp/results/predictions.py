@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.models.observables import spans_of
-from cobaya_gengp.probes import Probe
+from cobaya_gengp.physics.observables import spans_of
+from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.results.drawing import draw
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.solvers.ensemble import Ensemble
 
 _SAMPLES = 8000
 _NODES = 60

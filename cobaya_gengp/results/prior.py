@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.inference.priors import Priors
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.priors import Priors
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import Model
 
 _CURVES = 10_000
 _KERNELS = 250  # sets of parameters, which the curves of a GP share
 
 
 def prior_ensemble(model: Model, forms: Mapping[str, Any], seed: int) -> Ensemble | None:
-    """None if a run tied its parameters to others, or had a prior that we cannot draw from.
+    """Draw from the prior; None if a run tied its parameters, or had a prior that we cannot draw.
 
     The parameters form a Latin hypercube (McKay, Beckman & Conover 1979).
     """
     chosen = {name: prior for name, prior in forms.items() if name in model.priors.forms}
     try:
-        priors = Priors([p.hyperparameter for p in model.priors.all], chosen, model.priors.ordered)
+        priors = Priors([p.parameter for p in model.priors.all], chosen, model.priors.ordered)
     except InputError:
         return None
     rng, unknowns = np.random.default_rng(seed), model.unknowns

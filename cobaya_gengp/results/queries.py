@@ -11,20 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Quantity
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.inference.mixture import ONE_SIGMA
-from cobaya_gengp.models.base import Model
+from cobaya_gengp.numerics.mixture import ONE_SIGMA
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, Quantity
+from cobaya_gengp.physics.curves.limits import gives, is_gaussian_in
 from cobaya_gengp.results import requests
 from cobaya_gengp.results.bands import band_of, caveats
 from cobaya_gengp.results.drawing import MOST_JOINT_VALUES
-from cobaya_gengp.results.ensemble import Ensemble
 from cobaya_gengp.results.evaluation import Conventions, Draws, evaluated
 from cobaya_gengp.results.named import DRIFT_NAMES, named_quantity, require_measured
 from cobaya_gengp.results.prior import prior_ensemble
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import RELATIVE, SOUND_HORIZON, Scale
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import Model
 
 log = logging.getLogger("gengp")
 
@@ -230,7 +231,7 @@ class Queries:
                [-0.5]])
         """
         wanted, redshifts = self.quantity(name, data), self._redshifts(z)
-        is_dark_energy = wanted.needs_omegam and self.model.curve.gives(wanted)
+        is_dark_energy = wanted.needs_omegam and gives(self.model.curve, wanted)
         if not (is_dark_energy or name in DRIFT_NAMES):
             raise InputError(
                 "the prior's band is that of drift or eta, or of w or f_de under any curve but H"
@@ -395,7 +396,7 @@ class Queries:
         >>> covariance.shape
         (4, 4)
         """
-        if not self.model.curve.is_gaussian_in(*self._measured(["H"], 0, None)):
+        if not is_gaussian_in(self.model.curve, *self._measured(["H"], 0, None)):
             raise InputError("moments are those of a GP on H; take them from joint_draws instead")
         redshifts = self._redshifts(z)
         if not len(orders) or not set(orders) <= set(range(5)):

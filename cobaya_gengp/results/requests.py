@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.curves.base import Curve
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.curves.base import Curve
 
 log = logging.getLogger("gengp")
 
@@ -20,7 +20,7 @@ _SLIGHTLY_PAST = 1.07  # figures end at a round number just past the last point
 
 
 def checked_redshifts(z: ArrayLike, curve: Curve, datasets: Sequence[Dataset]) -> Array:
-    """It warns of any that lie past the data."""
+    """Check the redshifts of a query, and warn of any that lie past the data."""
     redshifts = np.atleast_1d(np.asarray(z, dtype=float))
     if redshifts.size > MOST_REDSHIFTS:
         raise InputError(
@@ -47,7 +47,7 @@ def checked_levels(probabilities: ArrayLike) -> Array:
 
 
 def checked_omegam(omegam: Any) -> tuple[float, float] | None:
-    """As a mean and a standard deviation."""
+    """Check an outside Omega_m, and return it as a mean and a standard deviation."""
     if omegam is None:
         return None
     try:
@@ -60,7 +60,7 @@ def checked_omegam(omegam: Any) -> tuple[float, float] | None:
 
 
 def require_affordable(n: Any, values_each: int) -> None:
-    """Of a number of draws."""
+    """Refuse a number of draws that is not whole, or too large."""
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"n must be a positive whole number, not {n!r}")
     if n * values_each > MOST_DRAWN_VALUES:

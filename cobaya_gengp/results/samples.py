@@ -9,8 +9,8 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
-from cobaya_gengp.inference.priors import Priors
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, weighted_quantiles
+from cobaya_gengp.priors import Priors
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,13 @@ class Samples:
     def of(cls, priors: Priors, values: Values, weights: Array) -> Samples:
         columns, latex, ranges = {}, {}, {}
         for prior in priors.free:
-            hyper = prior.hyperparameter
-            columns[hyper.name], latex[hyper.name] = values[hyper.name][:, 0], hyper.latex
+            param = prior.parameter
+            columns[param.name], latex[param.name] = values[param.name][:, 0], param.latex
             if prior.in_log10:
-                columns[prior.name], latex[prior.name] = np.log10(columns[hyper.name]), prior.latex
+                columns[prior.name], latex[prior.name] = np.log10(columns[param.name]), prior.latex
             if np.isfinite([prior.low, prior.high]).all():
                 ranges[prior.name] = (prior.low, prior.high)
-                ranges[hyper.name] = (prior.natural(prior.low), prior.natural(prior.high))
+                ranges[param.name] = (prior.natural(prior.low), prior.natural(prior.high))
         return cls(columns, weights, list(priors.names), latex, ranges)
 
     def with_column(self, name: str, column: Array, latex: str) -> Samples:

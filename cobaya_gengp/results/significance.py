@@ -105,7 +105,7 @@ class Significance:
         return self.null
 
     def to_record(self) -> dict[str, Any]:
-        """As plain data for JSON, with `null` under the name that `against` gives."""
+        """Return plain data for JSON, with `null` under the name that `against` gives."""
         return {self.against if key == "null" else key: x for key, x in asdict(self).items()}
 
     @classmethod

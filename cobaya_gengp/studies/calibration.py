@@ -17,18 +17,19 @@ from numpy.typing import ArrayLike
 from scipy.special import erf
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.execution import one_thread
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.inference.marginalise import MOST_PARAMETERS
-from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
-from cobaya_gengp.models import OPTIONAL, build_model
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.models.joint import JointModel
+from cobaya_gengp.numerics.marginalise import MOST_PARAMETERS
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, sample_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import gives, require_process
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.scale import Scale
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import OPTIONAL, build_model
+from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.studies.maxima import MISSED_PEAK, checked_maxima
 from cobaya_gengp.studies.mocks import Truth
 from cobaya_gengp.studies.own_fits import checked_targets
@@ -244,7 +245,9 @@ def _redshifts(model: Model, given: Any) -> Array:
 
 
 def _shared(model: Model, history: Any, given: Mapping[str, float] | None) -> SharedModel:
-    model.curve.require_process("calibrate")
+    require_process(model.curve, "calibrate")
+    for probe in (probe for probe in model.probes if not probe.is_gaussian):
+        raise InputError(f"calibrate needs Gaussian noise, which {probe.data.name} does not have")
     is_joint = isinstance(model, JointModel)
     if _is_prior(history):
         if given:
@@ -289,7 +292,7 @@ def _notes(
         else "Mocks from the prior test the computation: the marginalised coverage should be "
         "nominal. They say nothing of whether that prior suits the real curve."
     ]
-    if "f_de" in derived and not model.curve.gives(QUANTITIES["f_de"]):
+    if "f_de" in derived and not gives(model.curve, QUANTITIES["f_de"]):
         notes.append(
             "The bands of w and f_de are those for the true omegam, known exactly. As in a fit, "
             "w has none where the sign of f_de is in doubt."

@@ -10,15 +10,15 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.execution import progress
-from cobaya_gengp.fitting.direct import marginalized_fit
-from cobaya_gengp.inference.mixture import ONE_SIGMA
-from cobaya_gengp.models import build_model, with_data
+from cobaya_gengp.numerics.mixture import ONE_SIGMA
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.results.fits import marginalized_fit
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import build_model, with_data
 from cobaya_gengp.studies.parts import Part, parts_of
 from cobaya_gengp.studies.quoted import Name, Quoted, intervals_of, quoted_of, upper_limits
-from cobaya_gengp.studies.significance import against_lcdm, holds_lcdm
+from cobaya_gengp.verdicts.significance import NullFits, against_lcdm, holds_lcdm
 
 # Beside the quoted quantities and the data sets' own parameters, where they are free.
 _PARAMETERS = ("H0", "omegam", "omk", "sigma8", "mnu", "gamma")
@@ -96,8 +96,9 @@ def jackknife(
     result: Posterior,
     known: Mapping[Quoted, Sequence[Array | None]],
     test: Significance | None,
+    null_fits: NullFits | None = None,
 ) -> Jackknife:
-    """Of a `result`, with its `test` against LCDM and the intervals that are `known` already.
+    """Refit a `result` without each part, given its `test` against LCDM and `known` intervals.
 
     `spec` has only the priors that the user gave, so that defaults follow the data left.
     """
@@ -115,7 +116,7 @@ def jackknife(
             continue
         try:
             if holds_lcdm(model):
-                omission.against_lcdm = against_lcdm(refit, result.seed, with_cpl=False)
+                omission.against_lcdm = against_lcdm(refit, result.seed, False, null_fits)
         except (AccuracyError, InputError) as error:
             omission.notes.append(f"Not tested against ΛCDM: {error}.")
     # If some rows lose the scale, every row also gives what those still measure.
@@ -136,14 +137,14 @@ def jackknife(
 
 def _parameters(result: Posterior) -> list[Name]:
     model = result.model
-    nuisance = [hyper.name for probe in model.probes for hyper in probe.named_parameters]
-    physical = model.curve.physical(model.priors)
-    hypers = (model.priors.forms[name] for name in (*_PARAMETERS, *nuisance) if name in physical)
-    return [Name(hyper.name, hyper.name, hyper.latex) for hyper in hypers]
+    nuisance = [param.name for probe in model.probes for param in probe.own.parameters]
+    physical = model.priors.physical
+    params = (model.priors.forms[name] for name in (*_PARAMETERS, *nuisance) if name in physical)
+    return [Name(param.name, param.name, param.latex) for param in params]
 
 
 def _prior_intervals(result: Posterior, quoted: Quoted) -> dict[str, Array]:
-    """Those of dark energy's two numbers, whose prior is the same for any data."""
+    """The prior's intervals of dark energy's two numbers, which are the same for any data."""
     if quoted.of_lcdm is None:
         return {}
     band = result.prior_quantiles(quoted.scale.quantity, [z for _, z in quoted.drawn])
@@ -153,7 +154,7 @@ def _prior_intervals(result: Posterior, quoted: Quoted) -> dict[str, Array]:
 def _measured(
     fit: Posterior, quoted: Quoted, intervals: Sequence[Array | None], of_prior: dict[str, Array]
 ) -> dict[str, Array]:
-    """Those that the data constrain: the CMB bounds dark energy past the last row, but not H."""
+    """The intervals that the data constrain: the CMB bounds w past the last row, but not H."""
     redshifts = [z for _, z in quoted.drawn] or [0.0, 0.0]
     return {
         name.key: interval
@@ -166,7 +167,7 @@ def _measured(
 
 
 def _parameter_intervals(fit: Posterior, names: Sequence[Name]) -> dict[str, Array]:
-    intervals, priors = {}, fit.model.priors.by_hyperparameter
+    intervals, priors = {}, fit.model.priors.by_name
     for key in (name.key for name in names if name.key not in fit.unmeasured):
         if prior := priors.get(key):
             interval = fit.samples.interval(key)

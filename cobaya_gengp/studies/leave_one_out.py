@@ -15,14 +15,14 @@ from scipy.special import logsumexp
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.execution import one_thread, progress
-from cobaya_gengp.fitting.best import best_point
-from cobaya_gengp.fitting.direct import marginalized_fit
 from cobaya_gengp.gp.conditioning import Predictor
 from cobaya_gengp.gp.sites import Sites
-from cobaya_gengp.inference.mixture import ONE_SIGMA, effective_size, mixture_quantiles
-from cobaya_gengp.models.base import batches, rows_of
-from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, effective_size, mixture_quantiles
+from cobaya_gengp.results.fits import marginalized_fit
 from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.solvers.best import best_point
+from cobaya_gengp.solvers.models.base import batches, rows_of
+from cobaya_gengp.solvers.models.linear import LinearModel
 
 # Reweighting serves a point while this share of the effective samples is left; else it is refitted.
 _LEAST_EFFICIENCY = 0.2
@@ -30,7 +30,7 @@ _LEAST_EFFICIENCY = 0.2
 
 @dataclass
 class _Omissions:
-    """For each sample and point, with that point left out: its ln p, and H(0) with its error."""
+    """Each point's ln p, and H(0) with its error, when it is left out; for each sample."""
 
     log_density: Array
     mean: Array

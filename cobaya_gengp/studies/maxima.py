@@ -4,9 +4,10 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
-from cobaya_gengp.fitting.best import best_point
-from cobaya_gengp.inference.optimise import NEGLIGIBLE, climb, height, maximise
-from cobaya_gengp.models.linear import LinearModel
+from cobaya_gengp.numerics.optimise import NEGLIGIBLE, climb, height, maximise
+from cobaya_gengp.parameters import Role
+from cobaya_gengp.solvers.best import best_point
+from cobaya_gengp.solvers.models.linear import LinearModel
 from cobaya_gengp.studies.shared_fits import log_likelihoods
 from cobaya_gengp.studies.shared_model import SharedModel
 
@@ -50,7 +51,7 @@ def maxima(shared: SharedModel, measured: Array, leaders: Array) -> tuple[Array,
     for i in np.flatnonzero(tried.max(axis=1) > scores + NEGLIGIBLE):
         points[i], scores[i] = _best(model.with_values(measured[i]), others[[tried[i].argmax()]])
     if model.mean.expansion or len(model.kernel.terms) > 1:
-        of_mean = [prior.hyperparameter.is_of_mean for prior in model.priors.free]
+        of_mean = [prior.parameter.role is Role.MEAN for prior in model.priors.free]
         for i in progress("seeking other maxima", range(len(measured))):
             mock, starts = (
                 model.with_values(measured[i]),

@@ -12,23 +12,24 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.expansion import MODELS
-from cobaya_gengp.cosmology.friedmann import dark_share
-from cobaya_gengp.cosmology.quantities import Histories
-from cobaya_gengp.curves.base import Path
 from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.datasets.checks import MOCK
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.models import OPTIONAL, build_model
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.models.joint import ANCHORED_H0
-from cobaya_gengp.models.observables import Observables
-from cobaya_gengp.probes import probe_of
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.cosmology.friedmann import dark_share
+from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
+from cobaya_gengp.physics.curves.base import Realisation
+from cobaya_gengp.physics.curves.truth import true_sites
+from cobaya_gengp.physics.observables import Observables
+from cobaya_gengp.physics.probes import probe_of
+from cobaya_gengp.physics.probes.supernovae import has_apparent_magnitudes
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.solvers.models import OPTIONAL, build_model
+from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.models.joint import ANCHORED_H0
 from cobaya_gengp.studies.tabulated import TabulatedModel, tabulated
 
-# Any other parameter of an expansion model is 0, and the rest have their own `in_mocks`.
-_FIDUCIAL = {"H0": 70.0, "omegam": 0.3, "w": -1.0, "rdrag": 147.0, "ombh2": 0.02223, "Mb": -19.3}
+_FIDUCIAL_MAGNITUDE = -19.3
 _DRIFT_OF = {"step": "step", "epsilon": "power"}  # by the name of its parameter
 _ERROR_SCALES = (1e-6, 1e6)
 
@@ -101,15 +102,11 @@ class Truth:
         theory = "lcdm" if table else history
         spec = Specification(drifting, priors=optional, curve=theory, radiation=radiation)
         self.model = model = build_model(spec)
-        self._is_apparent = [probe.is_apparent for probe in model.probes]
+        self._is_apparent = [has_apparent_magnitudes(probe) for probe in model.probes]
 
-        hypers = (prior.hyperparameter for prior in model.priors.all)
-        values = {
-            hyper.name: 0.0 if hyper.name in MODELS[theory].parameters else hyper.in_mocks
-            for hyper in hypers
-        }
-        values |= {"Mb": 0.0} if any(self._is_apparent) else {}
-        values |= {name: x for name, x in (_FIDUCIAL | defaults).items() if name in values}
+        values = {prior.parameter.name: prior.parameter.in_mocks for prior in model.priors.all}
+        values |= {"Mb": _FIDUCIAL_MAGNITUDE} if any(self._is_apparent) else {}
+        values |= {name: x for name, x in defaults.items() if name in values}
         for name in given:
             if name in model.curve.derived and name not in values:
                 raise InputError(f"with these data, {name} follows from the other parameters")
@@ -120,7 +117,7 @@ class Truth:
             self._adopt(table, given)
         probes = map(probe_of, self._datasets)
         self.nuisance = {
-            name: x for p in probes for name, x in p.fiducial_values().items() if name not in values
+            name: x for p in probes for name, x in p.own.fiducial().items() if name not in values
         }
 
         shown = ", ".join(f"{key} = {x:g}" for key, x in values.items() if key != "omk" or x)
@@ -149,14 +146,14 @@ class Truth:
             raise InputError("a tabulated truth needs dark energy; give omegam + omk other than 1")
         curve.mean.expansion = table
 
-    def histories(self, z: Array, order: int = 0) -> Histories:
-        nothing = Path(np.empty(0), np.empty(0))
-        return self.model.curve.view(z, False).histories(self.values, nothing, order)
+    def histories(self, z: Array, order: int = 0) -> ExpansionHistory:
+        nothing = Realisation(np.empty(0), np.empty(0))
+        return self.model.curve.evaluator(z, False).histories(self.values, nothing, order)
 
     def at_sites(self, model: Model) -> Array:
         """What the model's GP, with its mean function, is in this universe."""
         scale = ANCHORED_H0 / self.values["H0"] if model.is_anchored else 1.0
-        return scale * model.curve.true_sites(self.histories, model.sites)
+        return scale * true_sites(model.curve, self.histories, model.sites)
 
     @property
     def needs_matter(self) -> bool:
@@ -166,7 +163,7 @@ class Truth:
 
     @property
     def unusual_values(self) -> dict[str, float]:
-        """Those that the data depend on, and that a fit takes to be standard unless it is told."""
+        """The true values that the data depend on, and that a fit takes as standard unless told."""
         has_distances = any(data.kind not in ("hubble", "expansion") for data in self._datasets)
         names = (*OPTIONAL, "omk") if has_distances and self.values.get("omk") else OPTIONAL
         return {name: self.values[name] for name in names if name in self.values}
@@ -177,18 +174,18 @@ class Truth:
 
     @cached_property
     def exact_data(self) -> list[Dataset]:
-        """With no noise, and with a forecast's errors in per cent made absolute."""
+        """The data with no noise, and with a forecast's errors in per cent made absolute."""
         exact = predicted_data(self.model.observables, self.values, np.empty(0))
         return [d.with_truth(true.values) for d, true in zip(self._datasets, exact, strict=True)]
 
     def mock(self, noise: bool, scale_errors: float = 1.0, seed: Any = 0) -> tuple[Dataset, ...]:
-        """They are new measurements, so they leave the family and the files of the data."""
+        """Make mocks. They are new measurements, so they leave the family and files of the data."""
         low, high = _ERROR_SCALES
         if not isinstance(scale_errors, Real) or not low <= float(scale_errors) <= high:
             raise InputError(f"errors can be scaled by {low:g} to {high:g}, not {scale_errors!r}")
         made = []
         for data, is_apparent in zip(self.exact_data, self._is_apparent, strict=True):
-            values = data.values + (self.values["Mb"] - _FIDUCIAL["Mb"] if is_apparent else 0.0)
+            values = data.values + (self.values["Mb"] - _FIDUCIAL_MAGNITUDE if is_apparent else 0.0)
             if noise:
                 # Each set has its own stream, so mocks made apart with one seed are independent.
                 stream = [seed, int(data.checksum[:8], 16)] if isinstance(seed, Integral) else seed
@@ -219,17 +216,17 @@ def _checked(given: Any) -> dict[str, float]:
 
 
 def _table_of(history: Any) -> TabulatedModel | None:
-    """None for the name of a model."""
+    """Read a tabulated truth; None for the name of a model."""
     if isinstance(history, str):
-        if history in MODELS:
+        if history in THEORIES:
             return None
         if not pathlib.Path(history).expanduser().is_file():
-            raise unknown("truth (a model, or a file of H(z) or w(z))", history, MODELS)
+            raise unknown("truth (a model, or a file of H(z) or w(z))", history, THEORIES)
     return tabulated(history)
 
 
 def _with_true_drift(data: Dataset, given: Mapping[str, float]) -> Dataset:
-    """That which the true parameters name. Else a step or a power law is zero, and a GP absent."""
+    """Give a set the drift that the true parameters name; else one of zero, or none for a GP."""
     named = [drift for name, drift in _DRIFT_OF.items() if f"{data.identifier}_{name}" in given]
     if len(named) > 1:
         raise InputError(f"{data.name} can have a true step or a true epsilon, but not both")

@@ -4,10 +4,10 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
-from cobaya_gengp.fitting.direct import marginalized_fit
-from cobaya_gengp.inference.marginalise import WORST_ERROR
+from cobaya_gengp.numerics.marginalise import WORST_ERROR
 from cobaya_gengp.results.drawing import draw
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.results.fits import marginalized_fit
+from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.studies.shared_fits import Estimates, estimates, of_draws
 from cobaya_gengp.studies.shared_model import Mocks, SharedModel
 from cobaya_gengp.studies.shared_samples import KEPT, SharedSamples
@@ -22,7 +22,7 @@ _WORST_MASS_ERROR = 0.15  # three times the most that 100 effective samples can 
 def checked_targets(
     shared: SharedModel, mocks: Mocks, samples: SharedSamples, z: Array, rng: np.random.Generator
 ) -> tuple[Targets, float]:
-    """And the largest error in a posterior's mass below the truth, for two mocks.
+    """The targets, and the largest error in a posterior's mass below the truth for two mocks.
 
     Those are the first and the worst sampled. A linearisation shifts every mock's posterior by
     nearly the same amount, so a mock with no noise measures that, and it is taken out first.

@@ -50,7 +50,7 @@ def parts_of(datasets: Sequence[Dataset]) -> list[Part]:
 
 
 def _tracers(data: Dataset) -> Iterator[tuple[str, Array]]:
-    """Those without a name go by their redshift."""
+    """Yield each tracer with its rows. One without a name goes by its redshift."""
     names = tracer_names(data) or [f"z = {z:g}" for z in data.z]
     if len(set(names)) > _MOST_TRACERS:
         return _slices(data, np.unique(np.quantile(data.z, [0.25, 0.5, 0.75]).round(2)).tolist())

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from cobaya_gengp.gp.matern import LARGEST_NU
-from cobaya_gengp.inference.priors import Prior, Priors
+from cobaya_gengp.parameters import Role
+from cobaya_gengp.priors import Prior, Priors
 
 _WIDEST_LOG10 = 7.0  # beyond this amplitude, rounding eats the data's errors
 _NARROW = 2.0  # decades: such a range says something, and a wider one only avoids saying it
@@ -24,14 +25,14 @@ def prior_variants(priors: Priors, of_drifts: Collection[str] = ()) -> dict[str,
     curve's, so that each row tests one assumption.
     """
     flat = [prior for prior in priors.free if not prior.distribution]
-    drifts = [p for p in flat if p.hyperparameter.stem and p.hyperparameter.name in of_drifts]
+    drifts = [p for p in flat if p.parameter.is_hyperparameter and p.parameter.name in of_drifts]
     flat = [prior for prior in flat if prior not in drifts]
     amplitudes, lengths, orders = (
-        [prior for prior in flat if prior.hyperparameter.stem == stem]
+        [prior for prior in flat if prior.parameter.stem == stem]
         for stem in ("sigma_f", "l_f", "nu")
     )
     of_kernel = [*amplitudes, *lengths, *orders]
-    of_mean = [prior for prior in flat if prior.hyperparameter.is_of_mean]
+    of_mean = [prior for prior in flat if prior.parameter.role is Role.MEAN]
     changes = {
         "wider kernel": {p: _wider(p) for p in of_kernel},
         **_narrower("sigma_f", amplitudes),
@@ -43,8 +44,7 @@ def prior_variants(priors: Priors, of_drifts: Collection[str] = ()) -> dict[str,
         "wider mean": {p: _half_as_wide_again(p) for p in of_mean},
     }
     amplitudes, lengths = (
-        [prior for prior in drifts if prior.hyperparameter.stem == stem]
-        for stem in ("sigma_f", "l_f")
+        [prior for prior in drifts if prior.parameter.stem == stem] for stem in ("sigma_f", "l_f")
     )
     changes |= {
         "wider drift kernel": {p: _wider(p) for p in drifts},
@@ -71,7 +71,7 @@ def _narrower(stem: str, priors: list[Prior]) -> dict[str, dict[Prior, Choice]]:
 
 
 def _lower_floors(amplitudes: list[Prior]) -> dict[Prior, Choice]:
-    """Only a narrow range has a floor that keeps the GP from switching off."""
+    """Lower the floors of narrow ranges, which alone keep the GP from switching off."""
     narrow = {p: _decades(p) for p in amplitudes if _is_narrow(p)}
     return {p: _log10(p, round(a - _LOWER_FLOOR, 2), b) for p, (a, b) in narrow.items()}
 
@@ -91,11 +91,11 @@ def _spans(prior: Prior, decade: float) -> bool:
 
 
 def _decade(prior: Prior) -> int:
-    return round(math.log10(math.prod(prior.hyperparameter.typical)) / 2)
+    return round(math.log10(math.prod(prior.parameter.typical)) / 2)
 
 
 def _log10(prior: Prior, low: float, high: float) -> Choice:
-    return _range(f"log10_{prior.hyperparameter.name}", low, high)
+    return _range(f"log10_{prior.parameter.name}", low, high)
 
 
 def _range(name: str, low: float, high: float) -> Choice:
@@ -105,15 +105,15 @@ def _range(name: str, low: float, high: float) -> Choice:
 def _linear(prior: Prior) -> Choice:
     ends = (10**x for x in _decades(prior))
     return _range(
-        prior.hyperparameter.name, *(ends if _is_narrow(prior) else (0, 10 ** (_decade(prior) + 1)))
+        prior.parameter.name, *(ends if _is_narrow(prior) else (0, 10 ** (_decade(prior) + 1)))
     )
 
 
 def _wider(prior: Prior) -> Choice:
     """Twice as wide in the logarithm, but by at most a decade at each end; nu only upwards."""
     if not prior.in_log10:
-        return _range(prior.name, prior.low / 2, min(2 * prior.high, prior.hyperparameter.largest))
-    if prior.hyperparameter.largest == LARGEST_NU:
+        return _range(prior.name, prior.low / 2, min(2 * prior.high, prior.parameter.largest))
+    if prior.parameter.largest == LARGEST_NU:
         return _log10(prior, prior.low, min(prior.high + 1, math.log10(LARGEST_NU)))
     reach = min((prior.high - prior.low) / 2, 1)
     high = max(min(prior.high + reach, _WIDEST_LOG10), prior.high)

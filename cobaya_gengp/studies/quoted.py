@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.inference.mixture import ONE_SIGMA, mixture_quantiles
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, mixture_quantiles
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import gives
 from cobaya_gengp.results.posterior import Posterior, shared_scale
 from cobaya_gengp.results.scale import ABSOLUTE, RELATIVE, SOUND_HORIZON, Scale
+from cobaya_gengp.solvers.ensemble import Ensemble
 
 # Many curves are needed at z = 0 for two decimals, but few for a figure.
 _SAMPLES_OF_A_NUMBER, _SAMPLES_OF_A_BAND = 20_000, 3000
@@ -82,7 +83,8 @@ _OF_DENSITY = Quoted(
 
 
 def quoted_of(results: Sequence[Posterior]) -> Quoted:
-    if (curve := results[0].model.curve).gives(QUANTITIES["w"]):
+    curve = results[0].model.curve
+    if gives(curve, QUANTITIES["w"]):
         return _OF_DENSITY if curve.name == _OF_DENSITY.scale.quantity else _OF_W
     return next(entry for entry in _OF_HUBBLE if entry.scale == shared_scale(results))
 
@@ -115,7 +117,7 @@ def level(result: Posterior, quoted: Quoted, draws: int = _SAMPLES_OF_A_NUMBER) 
 
 
 def slope(result: Posterior, quoted: Quoted, draws: int = _SAMPLES_OF_A_NUMBER) -> Mixture | None:
-    """Of the curves that have one; None if there are none, or too few."""
+    """The slope of the curves that have one; None if there are none, or too few."""
     try:
         ensemble = result.ensemble.differentiable(quoted.slope_order)
     except (InputError, AccuracyError):
@@ -130,7 +132,7 @@ def slope(result: Posterior, quoted: Quoted, draws: int = _SAMPLES_OF_A_NUMBER) 
 
 
 def intervals_of(result: Posterior, quoted: Quoted, draws: int) -> list[Array | None]:
-    """Of the level and the slope. Dark energy's are one quantity, so they share their draws."""
+    """The intervals of the level and the slope. Dark energy's share their draws."""
     if quoted.of_lcdm is not None:
         redshifts = [z for _, z in quoted.drawn]
         return list(_drawn(result, quoted.scale.quantity, redshifts, draws).quantiles().T)
@@ -139,7 +141,7 @@ def intervals_of(result: Posterior, quoted: Quoted, draws: int) -> list[Array | 
 
 
 def upper_limits(result: Posterior, names: Collection[str]) -> dict[str, float]:
-    """At 95%, for those of the named parameters whose posterior may pile up at zero."""
+    """The 95% limits of those named parameters whose posterior may pile up at zero."""
     has_limit = "mnu" in names and np.ptp(result.samples.columns["mnu"])
     return {"mnu": result.samples.upper_limit("mnu")} if has_limit else {}
 

@@ -7,9 +7,9 @@ from scipy.special import ndtr
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
-from cobaya_gengp.inference.mixture import ONE_SIGMA, sample_quantiles
-from cobaya_gengp.models.base import batches
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, sample_quantiles
 from cobaya_gengp.results.poles import sign_is_unknown
+from cobaya_gengp.solvers.models.base import batches
 from cobaya_gengp.studies.shared_model import SharedModel
 from cobaya_gengp.studies.targets import Targets
 
@@ -47,7 +47,7 @@ def estimates(
     picks: Array,
     rng: np.random.Generator,
 ) -> dict[str, Estimates]:
-    """For these rows of `measured`. Each has a row of `picks`: equally likely rows of `points`."""
+    """Estimate the targets of these mocks, each from its `picks`: equally likely `points`."""
     shape, each = (len(mocks), len(targets.z)), picks.shape[1]
     by_name = {name: Estimates(*np.empty((3, *shape))) for name in targets.names}
     truths = {}
@@ -92,7 +92,7 @@ def _has_no_band(density: Array, is_smooth: Array) -> Array:
 
 
 def of_draws(miss: Array, is_smooth: Array, rng: np.random.Generator) -> Estimates:
-    """From (mocks, draws, z). As in a fit, draws on which a quantity is undefined are left out."""
+    """Estimate from (mocks, draws, z), leaving out draws on which a quantity is undefined."""
     miss[~is_smooth] = np.nan
     count = np.count_nonzero(miss == miss, axis=1)
     columns = miss.swapaxes(0, 1).reshape(miss.shape[1], -1)

@@ -13,10 +13,10 @@ from scipy.linalg import block_diag
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.sites import PointPairs
-from cobaya_gengp.inference.linalg import cholesky
-from cobaya_gengp.inference.linear_gaussian import Gaussian, LinearData, LinearGaussian
-from cobaya_gengp.models.base import Model, batches, each
-from cobaya_gengp.models.unknowns import Linearised, UnknownsPrior
+from cobaya_gengp.numerics.linalg import cholesky
+from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData, LinearGaussian
+from cobaya_gengp.solvers.models.base import Model, batches, each
+from cobaya_gengp.solvers.models.unknowns import Linearised, UnknownsPrior
 from cobaya_gengp.studies.mocks import Truth
 
 _MOST_ATTEMPTS = 100
@@ -38,7 +38,7 @@ class Mocks:
 
 
 class SharedModel:
-    """For measurements of the curve itself. The unknowns are the curve there, and at its origin.
+    """The shared model of direct measurements. Its unknowns are the curve there and at z = 0.
 
     `priors` are those of the parameters that are sampled. No `truth` means the GP's own prior.
     """

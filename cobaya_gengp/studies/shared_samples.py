@@ -12,8 +12,8 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.execution import progress
-from cobaya_gengp.inference.mixture import effective_size, resample
-from cobaya_gengp.inference.proposal import Pool, Proposal, Stream, fit_proposal, to_unit
+from cobaya_gengp.numerics.mixture import effective_size, resample
+from cobaya_gengp.numerics.proposal import Pool, Proposal, Stream, fit_proposal, to_unit
 from cobaya_gengp.studies.shared_fits import log_likelihoods
 from cobaya_gengp.studies.shared_model import SharedModel
 

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology import friedmann
-from cobaya_gengp.cosmology.expansion import ExpansionModel
 from cobaya_gengp.datasets.reader import names
 from cobaya_gengp.datasets.reader.table import read_table
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.cosmology import friedmann
+from cobaya_gengp.physics.cosmology.expansion import ExpansionModel
 
 _FEWEST_ROWS = 4  # for a cubic
 _FIRST_REDSHIFT = 0.011  # a table may start this late, and is then extrapolated to z = 0
@@ -30,14 +30,12 @@ _POINTS_PER_ROW = 16  # for the integral of w
 
 
 class TabulatedModel(ExpansionModel):
-    """It takes the parameters of LCDM, of which the table itself may have `settled` some."""
+    """A theory from a table. It has LCDM's parameters, and the table may have `settled` some."""
 
-    name = "table"
-    parameters = ("H0", "omegam")
     settled: dict[str, float] = {}
 
     def __init__(self, z: Array, label: str) -> None:
-        self.z_max, self.label = float(z[-1]), label
+        self.name, self.z_max, self.label = "table", float(z[-1]), label
 
     @abstractmethod
     def _series_within(self, values: Values, z: Array, order: int) -> list[Any]:
@@ -110,7 +108,7 @@ class TabulatedEquationOfState(TabulatedModel):
 
 
 def tabulated(table: Any) -> TabulatedModel:
-    """From a file, or from anything with the columns "z" and either "H" or "w"."""
+    """Read a file, or anything with the columns "z" and either "H" or "w"."""
     is_file = isinstance(table, str | os.PathLike)
     source = Path(table).name if is_file else "the table of the truth"
     try:

@@ -6,12 +6,12 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.inference.linear_gaussian import LinearData
-from cobaya_gengp.models import build_model
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.models.joint import JointModel
-from cobaya_gengp.models.unknowns import CURVE, PARAMETERS, Unknowns, UnknownsPrior
-from cobaya_gengp.probes.bao import SOUND_HORIZON
+from cobaya_gengp.numerics.linear_gaussian import LinearData
+from cobaya_gengp.physics.probes.bao import SOUND_HORIZON
+from cobaya_gengp.solvers.models import build_model
+from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.models.joint import JointModel
+from cobaya_gengp.solvers.models.unknowns import CURVE, PARAMETERS, Unknowns, UnknownsPrior
 from cobaya_gengp.studies.mocks import Truth
 from cobaya_gengp.studies.shared_model import Mocks, SharedModel
 
@@ -32,7 +32,7 @@ class TangentModel(SharedModel):
 
     def __init__(self, model: JointModel, truth: Truth) -> None:
         self.model, self.truth, self.noise = model, truth, np.eye(len(model.observables.observed))
-        priors = model.priors.by_hyperparameter
+        priors = model.priors.by_name
         true = {n: x for n, x in (truth.nuisance | truth.values).items() if n in priors}
         true |= {n: priors[n].low for n in true if priors[n].is_fixed}
         self._values = {n: np.atleast_2d(x) for n, x in (truth.nuisance | true).items()}
@@ -82,11 +82,13 @@ class TangentModel(SharedModel):
         if not self._is_rescaled:
             return LinearData(self._expected, self._slopes)
         factor = np.ones((len(values["rdrag"]), 1, len(self.about)))
-        factor[:, 0, self._unknowns.spans[CURVE]] = self.model.curve.rescaling(values, self._values)
+        factor[:, 0, self._unknowns.spans[CURVE]] = self.model.curve.chart.rescaling(
+            values, self._values
+        )
         return LinearData(self._expected, self._slopes * factor)
 
     def _of(self, mocks: tuple) -> Model:
-        """With the real sets' names, by which their parameters go."""
+        """Build the model of mocks under the real sets' names, by which their parameters go."""
         named = [
             replace(mock, name=d.name) for mock, d in zip(mocks, self.model.datasets, strict=True)
         ]

@@ -14,22 +14,24 @@ from typing import Any, Self
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.cosmology.quantities import QUANTITIES, Histories, Quantity
-from cobaya_gengp.curves.base import Path
 from cobaya_gengp.gp.sites import Sites, pair
-from cobaya_gengp.inference.derivatives import STEP, jacobian
-from cobaya_gengp.inference.linalg import small_roots
-from cobaya_gengp.models.unknowns import Linearised, UnknownsPrior
-from cobaya_gengp.probes import Probe
+from cobaya_gengp.numerics.derivatives import STEP, jacobian
+from cobaya_gengp.numerics.linalg import small_roots
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, ExpansionHistory, Quantity
+from cobaya_gengp.physics.curves.base import Realisation
+from cobaya_gengp.physics.curves.limits import is_gaussian_in, outside_omegam
+from cobaya_gengp.physics.curves.truth import true_points
+from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.results.named import drift_quantity
 from cobaya_gengp.results.scale import Scale
+from cobaya_gengp.solvers.models.unknowns import Linearised, UnknownsPrior
 from cobaya_gengp.studies.shared_model import SharedModel
 
 DERIVED = ("q", "j", "w", "f_de")
 
 
 def drifts_of(probes: Sequence[Probe]) -> dict[str, Quantity]:
-    """By data set. A lone one is called "drift", and several "NAME_drift"."""
+    """The drift of each data set. A lone one is called "drift", and several "NAME_drift"."""
     drifting = [probe.data for probe in probes if probe.drift]
     names = ["drift"] if len(drifting) == 1 else [f"{data.identifier}_drift" for data in drifting]
     return {
@@ -53,7 +55,7 @@ class Targets:
         self.truths: dict[str, Any] = {scale.quantity: curves}
         at_z = [np.zeros(len(z))]
         if truth:
-            if (omegam := curve.outside_omegam(truth.values["omegam"])) is not None:
+            if (omegam := outside_omegam(curve, truth.values["omegam"])) is not None:
                 self._matter = {"omegam": omegam}
             unit = np.outer([1e-9, 1 - 1e-9], np.ones(len(model.priors.free)))
             smoothest = model.priors.columns(model.priors.from_unit(unit))
@@ -73,8 +75,8 @@ class Targets:
                 self.truths[drift.name] = np.zeros(len(z))
                 if data in true_drifts:
                     self.truths[drift.name] += np.ravel(true_drifts[data].evaluate(true))
-            at_z = curve.true_points(truth.histories, z, max(self._order - curve.smoother_by, 0))
-        self._view, self._orders = curve.view(z, False), range(len(at_z))
+            at_z = true_points(curve, truth.histories, z, max(self._order - curve.smoother_by, 0))
+        self._view, self._orders = curve.evaluator(z, False), range(len(at_z))
         sites = Sites(curve.coordinate(z))
         self._cross, self._own = pair(model.sites, sites), pair(sites, sites)
         self._offset, self._slopes = self._linearised(np.concatenate([shared.about, *at_z]))
@@ -89,24 +91,26 @@ class Targets:
         return terms - slopes @ about, slopes
 
     def shifted(self, shifts: dict[str, Array]) -> Self:
-        """With these added to the shared model's posteriors."""
+        """Return a copy with these shifts added to the shared model's posteriors."""
         moved = copy.copy(self)
         moved.shifts = shifts
         return moved
 
     def is_gaussian(self, name: str) -> bool:
         """Whether it is the first term itself, so that it needs no draws."""
-        return self._curve.is_gaussian_in(self.quantities[name])
+        return is_gaussian_in(self._curve, self.quantities[name])
 
     def denominator(self, name: str) -> str | None:
-        """That at whose zeros it has poles. A GP on w has none, whatever its linear f_de does."""
+        """The quantity at whose zeros this one has poles. A GP on w has none."""
         return None if name == self._curve.name else self.quantities[name].denominator
 
     def has(self, name: str, values: Values) -> Array:
         """Which samples are smooth enough for this quantity."""
         return self._is_smooth(self.quantities[name].order - self._curve.smoother_by, values)
 
-    def of_histories(self, histories: Histories, names: Sequence[str] = ()) -> dict[str, Array]:
+    def of_histories(
+        self, histories: ExpansionHistory, names: Sequence[str] = ()
+    ) -> dict[str, Array]:
         histories = replace(histories, values={**histories.values, **self._matter})
         result = {name: self.quantities[name].evaluate(histories) for name in names or self.names}
         if self.scale.rdrag_power and "H" in result:
@@ -114,11 +118,11 @@ class Targets:
         return result
 
     def of_terms(self, terms: Array) -> dict[str, Array]:
-        """From (draws, terms, z)."""
+        """Evaluate the targets from terms of shape (draws, terms, z)."""
         return dict(zip(self.names, terms.swapaxes(0, 1), strict=True))
 
     def posterior(self, given: Linearised) -> tuple[Array, Array, Array]:
-        """For each of a batch, the terms are offset + data @ response + normals @ roots.
+        """Give the three arrays of: terms = offset + data @ response + normals @ roots.
 
         All redshifts share one normal for each term, so only terms at one z correlate rightly.
         """
@@ -136,10 +140,14 @@ class Targets:
         shared, sites = self.shared, self.shared.model.sites
         unknowns, drawn = np.split(rows, [len(shared.about)], axis=1)
         averages = unknowns[:, len(sites.points) : len(sites)]
-        path = Path(unknowns[:, [shared.origin]], averages, np.split(drawn, len(self._orders), 1))
-        return self._terms_of(self._view.histories(shared.parameters(unknowns), path, self._order))
+        realisation = Realisation(
+            unknowns[:, [shared.origin]], averages, np.split(drawn, len(self._orders), 1)
+        )
+        return self._terms_of(
+            self._view.histories(shared.parameters(unknowns), realisation, self._order)
+        )
 
-    def _terms_of(self, histories: Histories) -> Array:
+    def _terms_of(self, histories: ExpansionHistory) -> Array:
         return np.hstack(list(self.of_histories(histories).values()))
 
     def _prior(self, given: UnknownsPrior) -> tuple[Array, Array, Array]:
@@ -180,7 +188,7 @@ class HubbleTargets(Targets):
     def of_terms(self, terms: Array) -> dict[str, Array]:
         of_curve, drifts = np.split(terms.swapaxes(0, 1), [terms.shape[1] - len(self._drifts)])
         *derivatives, H0, omk = of_curve  # any factor r_d is in them already
-        histories = Histories(self.z, derivatives, {"H0": H0, "omk": omk, "rdrag": 1.0})
+        histories = ExpansionHistory(self.z, derivatives, {"H0": H0, "omk": omk, "rdrag": 1.0})
         names = [name for name in self.names if name not in self._drifts]
         return self.of_histories(histories, names) | dict(zip(self._drifts, drifts, strict=True))
 
@@ -196,7 +204,7 @@ class HubbleTargets(Targets):
     def _linearised(self, about: Array) -> tuple[Array, Array]:
         return jacobian(self._terms, 0 * about, 1.0)  # unit steps from zero lose no digits
 
-    def _terms_of(self, histories: Histories) -> Array:
+    def _terms_of(self, histories: ExpansionHistory) -> Array:
         drifts = (drift.formula(histories) for drift in self._drifts.values())  # even where H = 0
         terms = (*histories.derivatives, histories.H0, histories.omk, *drifts)
         return np.hstack(np.broadcast_arrays(*terms))

@@ -15,11 +15,11 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 import cobaya_gengp as gengp
 from benchmarks.timing import Rows, alone, best_times, duration, peak_memory, race
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.inference.mixture import TWO_SIGMA, mixture_quantiles, resample
-from cobaya_gengp.models.base import each
-from cobaya_gengp.models.linear import LinearModel
-from cobaya_gengp.results.ensemble import Ensemble
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.numerics.mixture import TWO_SIGMA, mixture_quantiles, resample
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.base import each
+from cobaya_gengp.solvers.models.linear import LinearModel
 
 (CC32,) = gengp.load_data("cc32")
 WALKERS = 16

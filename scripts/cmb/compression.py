@@ -23,10 +23,10 @@ from scipy.linalg import block_diag, solve_triangular
 
 from cmb.band_powers import BandPowers, Spectra
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology import friedmann, radiation
-from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.early import CURVATURE_TERMS, FITTED, MASS_TERMS, SHAPES
+from cobaya_gengp.physics.cosmology import friedmann, radiation
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
 
 KEPT = ("thetastar", "ombh2", "ombch2", "ln_lensing", "ln_amplitude")
 COORDINATES = (*KEPT, "ns", "tau", "calibration")
@@ -68,7 +68,10 @@ def _from_camb(lmax: int, **point: float) -> Universe:
 
     # The coordinates are those of our own formulas, whose small errors then cancel in a fit.
     values = _our_values(point, options.H0)
-    angle, growth = MODELS["cpl"].early_universe(values)["thetastar"], MODELS["cpl"].growth(values)
+    angle, growth = (
+        THEORIES["cpl"].early_universe(values)["thetastar"],
+        THEORIES["cpl"].growth(values),
+    )
     amplitude = np.log(results.get_sigmaR(12.0, -1, hubble_units=False) / growth.today)
     kept = [angle, point["ombh2"], point["ombh2"] + point["omch2"], growth.ln_lensing(), amplitude]
     return Universe(spectra, np.hstack([*kept, point["ns"], point["tau"]]))
@@ -182,7 +185,7 @@ class Compression:
         point = FIDUCIAL | change
         del point["calibration"]
         values = _our_values(point, _camb_options(self._lmax, **point).H0)
-        excess = MODELS["cpl"].growth(values).ln_lensing().item() - self.mean[_LENSING]
+        excess = THEORIES["cpl"].growth(values).ln_lensing().item() - self.mean[_LENSING]
         best = self.mean + excess * self.cov[_LENSING] / self.cov[_LENSING, _LENSING]
         return universe(self._lmax, **change, **self.parameters_at(best))
 

@@ -10,8 +10,8 @@ import cobaya_gengp as gengp
 from cobaya_gengp.api.reconstruction import Reconstruction
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
-from cobaya_gengp.fitting.direct import plug_in
-from cobaya_gengp.inference.mixture import TWO_SIGMA, weighted_quantiles
+from cobaya_gengp.numerics.mixture import TWO_SIGMA, weighted_quantiles
+from cobaya_gengp.results.fits import plug_in
 from papers import published
 from papers.markdown import interval, table
 from papers.parametric import parametric_fit

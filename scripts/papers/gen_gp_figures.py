@@ -10,8 +10,8 @@ from matplotlib.patches import Patch
 
 from cobaya_gengp.api.reconstruction import Reconstruction
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.expansion import MODELS, PLANCK
-from cobaya_gengp.inference.mixture import TWO_SIGMA, mixture_quantiles, weighted_quantiles
+from cobaya_gengp.numerics.mixture import TWO_SIGMA, mixture_quantiles, weighted_quantiles
+from cobaya_gengp.physics.cosmology.expansion import PLANCK, THEORIES
 from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, paper_style, save
 from papers.gen_gp import KERNELS, Case, Cases
 
@@ -66,7 +66,7 @@ def _mean_function(case: Case) -> _Curve:
 
 
 def _bands(curves: list[_Curve], title: str, result: Reconstruction) -> Figure:
-    (data,), lcdm = result.datasets, MODELS["lcdm"]
+    (data,), lcdm = result.datasets, THEORIES["lcdm"]
     figure = Figure(figsize=(9.5, 5.4), layout="constrained")
     grid = figure.subplots(2, 3, sharex=True, sharey="row", height_ratios=(3, 2))
     for curve, (name, colour), (top, bottom) in zip(curves, _PANELS.items(), grid.T, strict=True):

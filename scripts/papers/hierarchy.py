@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 import cobaya_gengp as gengp
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.inference.optimise import climb
+from cobaya_gengp.numerics.optimise import climb
 from cobaya_gengp.report.style import HUBBLE_UNIT, paper_style, save
-from cobaya_gengp.results.ensemble import Ensemble
+from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.studies.comparison import Row
 from papers.markdown import interval, table
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.stats import qmc
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.curves.means import Mean
 from cobaya_gengp.datasets import load_data
-from cobaya_gengp.inference.linalg import cholesky, solve_lower
-from cobaya_gengp.inference.optimise import climb
-from cobaya_gengp.inference.priors import Priors
+from cobaya_gengp.numerics.linalg import cholesky, solve_lower
+from cobaya_gengp.numerics.optimise import climb
+from cobaya_gengp.physics.curves.means import Mean
+from cobaya_gengp.priors import Priors
 
 _LOG2_POINTS = 18
 

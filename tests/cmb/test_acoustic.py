@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import cobaya_gengp as gengp
-from cobaya_gengp.curves.acoustic import along_acoustic_ridge
-from cobaya_gengp.models import build_model
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.solvers.acoustic import along_acoustic_ridge
+from cobaya_gengp.solvers.models import build_model
 
 
 @pytest.mark.parametrize("theory", ["lcdm", "cpl"])

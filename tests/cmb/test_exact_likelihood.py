@@ -5,10 +5,10 @@ import pytest
 from cobaya import get_model
 
 import cobaya_gengp as gengp
-from cobaya_gengp.cosmology.quantities import QUANTITIES
-from cobaya_gengp.curves.base import Path
-from cobaya_gengp.models.guided import Drawn
-from cobaya_gengp.models.guided_dark_energy import GuidedBoltzmann
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.base import Realisation
+from cobaya_gengp.solvers.guided.base import Drawn
+from cobaya_gengp.solvers.guided.dark_energy import GuidedBoltzmann
 
 pytestmark = pytest.mark.slow
 
@@ -68,10 +68,12 @@ def compared(packages_path, bands, compressions, completed):
     print(f"CAMB failed on {len(drawn) - len(solved)} of {len(drawn)} curves")
     assert len(solved) >= CURVES
     averages = drawn.known[solved]
-    path = Path(
+    realisation = Realisation(
         averages[:, :1], averages, [averages @ posterior.model.curve.grid.reading(Z).value.T]
     )
-    histories = posterior.model.curve.view(Z).histories(drawn.take(solved).values, path, 1)
+    histories = posterior.model.curve.evaluator(Z).histories(
+        drawn.take(solved).values, realisation, 1
+    )
     return exact[solved], compressed[solved], histories, growth[solved]
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import cobaya_gengp as gengp
-from cobaya_gengp.cosmology.background import Background
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.probes import probe_of
+from cobaya_gengp.physics.cosmology.background import Background
+from cobaya_gengp.physics.probes import probe_of
 
 CMB = "planck_act_lensing"
 CURVED, MASSIVE = {"omk": [-0.3, 0.3]}, {"mnu": [0, 1]}

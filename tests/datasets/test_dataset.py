@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 
 from cobaya_gengp.datasets import BUILTIN, Dataset, load_data
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.probes import probe_of
+from cobaya_gengp.physics.probes import probe_of
 
 DESI = BUILTIN["desi_dr2"]()
 GOOD = {"z": [0.5, 0.1], "values": [90, 70], "errors": [19.6, 5]}

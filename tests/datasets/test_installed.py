@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from cobaya import get_model
 
-from cobaya_gengp.cosmology.background import Background
-from cobaya_gengp.cosmology.distances import ComovingDistance
 from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.datasets.installed import SAMPLES
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.probes import probe_of
+from cobaya_gengp.physics.cosmology.background import Background
+from cobaya_gengp.physics.cosmology.distances import ComovingDistance
+from cobaya_gengp.physics.probes import chi2_of, probe_of
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,9 @@ def test_chi2_is_that_of_cobayas_likelihood(name, rows, packages_path):
     assert len(data) == rows
     reduced = white @ white + 2 * (probe.log_normalisation - part.log_constant)
     assert reduced == pytest.approx(expected, abs=0.002)
-    assert probe.chi2(probe.fitted_rows(part.z, predicted)) == pytest.approx(expected, abs=0.002)
+    assert chi2_of(probe, probe.fitted_rows(part.z, predicted), {}) == pytest.approx(
+        expected, abs=0.002
+    )
 
 
 @pytest.mark.parametrize("pair", list(combinations(["union3", "union3.1", *SAMPLES], 2)))

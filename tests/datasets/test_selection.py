@@ -9,7 +9,7 @@ import cobaya_gengp as gengp
 from cobaya_gengp.datasets import BUILTIN, Dataset, load_data
 from cobaya_gengp.datasets.tracers import tracer_names
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.runs.stored_tables import store_table, stored_data
+from cobaya_gengp.plugin.runs.stored_tables import store_table, stored_data
 
 LENSES = Dataset.from_arrays(
     [0.6, 0.3],

@@ -89,7 +89,7 @@ def test_derivatives_match_mpmath(name, values, formula, top):
 @pytest.mark.parametrize(("name", "values", "_", "top"), CASES, ids=[c[0] for c in CASES])
 def test_batches_and_variances_agree_with_single_matrices(name, values, _, top):
     kernel, x = Kernel(name), np.array([0.3, 0.0, 1.1, 0.3])
-    values = {hyper.name: values.get(hyper.name, 1.0) for hyper in kernel.hyperparameters()}
+    values = {param.name: values.get(param.name, 1.0) for param in kernel.hyperparameters()}
     columns = {key: value * np.array([[1.0], [1.2]]) for key, value in values.items()}
     second = {key: 1.2 * value for key, value in values.items()}
     for orders in ((0, top), (top, top)):
@@ -110,7 +110,7 @@ def test_every_name_has_a_case():
 )
 def test_any_combination_is_a_covariance(names, operator, seed):
     rng, kernel = np.random.default_rng(seed), Kernel(operator.join(names))
-    values = {hyper.name: 10 ** rng.uniform(-1, 1) for hyper in kernel.hyperparameters()}
+    values = {param.name: 10 ** rng.uniform(-1, 1) for param in kernel.hyperparameters()}
     x = rng.uniform(-2, 2, 12)
     matrix = kernel(x, x, **values)
     assert matrix == pytest.approx(matrix.T)

@@ -65,7 +65,7 @@ def test_cell_averages(name, values, k):
 @pytest.mark.parametrize("name", ["se", "matern92", "linear"])
 def test_cells_against_derivatives_at_points(name, order):
     kernel, cells = Kernel(name), Sites(np.empty(0), EDGES)
-    values = {hyper.name: 0.8 for hyper in kernel.hyperparameters()}
+    values = {param.name: 0.8 for param in kernel.hyperparameters()}
     nodes, weights = np.polynomial.legendre.leggauss(400)
     expected = np.array(
         [
@@ -82,7 +82,7 @@ def test_cells_against_derivatives_at_points(name, order):
 def test_a_line_in_a_product_is_taken_at_the_centre_of_each_cell():
     """That errs by the square of the width: under 1e-3 for the widest default cell."""
     kernel = Kernel("linear * se")
-    values = {hyper.name: 1.0 for hyper in kernel.hyperparameters()}
+    values = {param.name: 1.0 for param in kernel.hyperparameters()}
     cell = Sites(np.empty(0), np.array([1.0, 1.07]))
     expected = kernel(1 + 0.07 * (np.arange(500) + 0.5) / 500, POINTS, **values).mean(axis=0)
     assert kernel.matrix(pair(cell, Sites(POINTS)), values)[0] == pytest.approx(expected, abs=1e-3)

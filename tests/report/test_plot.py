@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from cobaya_gengp import Dataset, InputError, fit, load_data
-from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 
 PLANCK = FlatLambdaCDM(67.36, 0.3153)
 HELD = {"H0": 70, "omegam": 0.3}

@@ -3,10 +3,10 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import norm
 
-from cobaya_gengp.models.parametric import ParametricModel
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.diagnostics import gelman_rubin, quantile_error
-from cobaya_gengp.results.ensemble import Ensemble
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.solvers.models.parametric import ParametricModel
 
 
 def ensemble_of(H0):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cobaya_gengp as gengp
-from cobaya_gengp.inference.mixture import ONE_SIGMA, weighted_quantiles
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, weighted_quantiles
 
 EARLY = ["desi_dr2", "planck_early"]
 

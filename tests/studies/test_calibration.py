@@ -4,9 +4,9 @@ from scipy.special import ndtr
 
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.models import build_model
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.poles import sign_is_unknown
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.studies import calibration, maxima
 from cobaya_gengp.studies.shared_model import SharedModel
 from cobaya_gengp.studies.shared_samples import KEPT

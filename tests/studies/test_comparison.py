@@ -6,9 +6,9 @@ from scipy.stats import multivariate_normal
 
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.fitting.direct import marginalized_fit
 from cobaya_gengp.report.comparison import records as comparison_records
 from cobaya_gengp.report.comparison import tables as comparison_tables
+from cobaya_gengp.results.fits import marginalized_fit
 from cobaya_gengp.studies import comparison
 
 HIERARCHY = ["matern32", "matern52", "matern72", "matern92", "se"]

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import kstest
 
 import cobaya_gengp as gengp
-from cobaya_gengp.studies.significance import against_lcdm
+from cobaya_gengp.verdicts.significance import against_lcdm
 
 
 @pytest.mark.slow

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import cobaya_gengp as gengp
-from cobaya_gengp.models import build_model
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.report.comparison import records, tables
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.studies.comparison.models import with_other_priors, with_priors
 from cobaya_gengp.studies.prior_variants import prior_variants
 

@@ -4,9 +4,9 @@ from scipy.stats import multivariate_normal
 
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError
-from cobaya_gengp.models import build_model
+from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.scale import ABSOLUTE
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.studies import shared_samples as module
 from cobaya_gengp.studies.maxima import maxima
 from cobaya_gengp.studies.mocks import Truth

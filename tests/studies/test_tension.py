@@ -4,7 +4,7 @@ from scipy.linalg import eigh
 from scipy.stats import binom, chi2, kstest, norm
 
 import cobaya_gengp as gengp
-from cobaya_gengp.results.tension import tensions
+from cobaya_gengp.verdicts.tension import tensions
 
 FIXED = {"sigma_f": 100, "l_f": 1.5}
 QUICK = {"sigma_f": 10, "l_f": 1.5}

@@ -75,17 +75,30 @@ def with_matrix(
         checks.check_column(errors, "error", "", place)
         matrix *= np.outer(errors, errors)
     elif (row := checks.disagreeing_row(matrix, errors)) is not None:
-        at = f"{diagonal[row]:g} against {errors[row]:g}^2 in {place(row, 'error')}"
-        problem = f"{name}: the diagonal disagrees with the errors ({at})"
-        if looks_unit:
-            raise InputError(f"{problem}, {_LOOKS_UNIT}; if so, set `correlation: true`")
-        if "inverse" not in flags and np.median(abs(diagonal * errors**2 - 1)) < 0.5:
-            raise InputError(f"{problem}, but is near one over their squares, {LOOKS_INVERSE}")
-        if "add_errors" not in flags:
-            raise InputError(
-                f"{problem}; set `add_errors: true` if the matrix holds only systematics, or "
-                "`add_errors: false` if it is the whole covariance"
-            )
+        _explain_diagonal(diagonal, errors, row, name, place, flags, looks_unit)
     if flags.get("add_errors") and errors is not None:
         np.fill_diagonal(matrix, diagonal + errors**2)
     return covariance
+
+
+def _explain_diagonal(
+    diagonal: Array,
+    errors: Array,
+    row: int,
+    name: str,
+    place: checks.Place,
+    flags: dict[str, bool],
+    looks_unit: bool,
+) -> None:
+    """Refuse a diagonal that disagrees with the errors in this row, unless the flags say why."""
+    at = f"{diagonal[row]:g} against {errors[row]:g}^2 in {place(row, 'error')}"
+    problem = f"{name}: the diagonal disagrees with the errors ({at})"
+    if looks_unit:
+        raise InputError(f"{problem}, {_LOOKS_UNIT}; if so, set `correlation: true`")
+    if "inverse" not in flags and np.median(abs(diagonal * errors**2 - 1)) < 0.5:
+        raise InputError(f"{problem}, but is near one over their squares, {LOOKS_INVERSE}")
+    if "add_errors" not in flags:
+        raise InputError(
+            f"{problem}; set `add_errors: true` if the matrix holds only systematics, or "
+            "`add_errors: false` if it is the whole covariance"
+        )

@@ -16,7 +16,7 @@ from .table import Columns, Table
 
 
 def check_not_inverse(matrix: Array, values: Array, kind: str, name: str) -> None:
-    """For a matrix whose diagonal no error column confirms."""
+    """Refuse a matrix that looks like an inverse, where no column of errors can confirm it."""
     error = np.sqrt(np.median(np.abs(matrix.diagonal())))
     fraction = error / (np.median(values) or 1)
     is_unlikely = {

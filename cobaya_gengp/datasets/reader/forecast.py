@@ -25,13 +25,8 @@ def with_placeholders(table: Table, columns: Columns, options: dict[str, Any]) -
     others = set(range(len(header))) - {*redshifts, *labels, *sources, *errors}
     if len(redshifts) != 1 or not errors or any(names.is_value(header[i]) for i in others):
         return None
-    # Numbers under a name that we don't know may be the values, or more errors.
-    for index in sorted(others):
-        if header[index] != "skip" and any(map(numerals.parts, table.column(index))):
-            if not any(unit for _, unit in errors.values()):
-                return None
-            problem = f"it looks like a forecast, but for column {table.label(index)}"
-            raise cannot_tell(table, f"{problem}; remove that, or skip it")
+    if _may_hold_values(table, header, others, errors):
+        return None
     quantities = [quantity for quantity, _ in errors.values()]
     if len(set(quantities)) < len(errors) or ("" in quantities and len(errors) > 1):
         raise cannot_tell(table, "it has no values, and several errors of one quantity")
@@ -49,6 +44,35 @@ def with_placeholders(table: Table, columns: Columns, options: dict[str, Any]) -
         errors = {index: (quantity, 0.01) for index, (quantity, _) in errors.items()}
     is_absolute = common is not None and not any(unit for _, unit in errors.values())
 
+    places = redshifts[0], labels, sources
+    rows, lines = _planned_rows(table, errors, places, default, is_bao)
+    checks.check_row_count(len(rows), table.name)
+    units = dict.fromkeys(map(HEADER.index, ("value", "error")), common) if is_absolute else {}
+    return replace(table, header=HEADER, rows=rows, lines=lines, units=units)
+
+
+def _may_hold_values(
+    table: Table, header: list[str], others: set[int], errors: dict[int, Any]
+) -> bool:
+    """Whether a column of numbers has a name that we don't know: the values, or more errors."""
+    for index in sorted(others):
+        if header[index] != "skip" and any(map(numerals.parts, table.column(index))):
+            if not any(unit for _, unit in errors.values()):
+                return True
+            problem = f"it looks like a forecast, but for column {table.label(index)}"
+            raise cannot_tell(table, f"{problem}; remove that, or skip it")
+    return False
+
+
+def _planned_rows(
+    table: Table,
+    errors: dict[int, Any],
+    places: tuple[int, list[int], list[int]],
+    default: str,
+    is_bao: bool,
+) -> tuple[list[list[str]], list[int]]:
+    """A row under HEADER for each error, and its line. `places` are the z, labels and sources."""
+    redshift, labels, sources = places
     rows, lines = [], []
     for row, line in enumerate(table.line_numbers):
         for index, (quantity, unit) in errors.items():
@@ -63,11 +87,9 @@ def with_placeholders(table: Table, columns: Columns, options: dict[str, Any]) -
             if fraction and names.quantity(label) == "mu":  # of the distance
                 error, fraction = str(relative.MAGNITUDES * fraction), 0.0
             source = table.cell(row, sources[0]) if sources else ""
-            rows.append([label, table.cell(row, redshifts[0]), "1", error, str(fraction), source])
+            rows.append([label, table.cell(row, redshift), "1", error, str(fraction), source])
             lines.append(line)
-    checks.check_row_count(len(rows), table.name)
-    units = dict.fromkeys(map(HEADER.index, ("value", "error")), common) if is_absolute else {}
-    return replace(table, header=HEADER, rows=rows, lines=lines, units=units)
+    return rows, lines
 
 
 def _header(table: Table, columns: Columns) -> list[str]:

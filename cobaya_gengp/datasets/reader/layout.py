@@ -39,14 +39,7 @@ def header_and_rows(
     if header is None and start and len(records[start - 1].cells) >= width:
         above = records[start - 1].cells
         header = above if sum(map(bool, above)) > 1 else None
-    for record in records[start:]:
-        if _is_header(record.cells, ()) and record.cells != header:
-            raise InputError(f"{name}, line {record.line}: a second table starts; keep only one")
-    for line, cells in rows:
-        if _SUMMARY.fullmatch(cells[0]):
-            raise InputError(
-                f"{name}, line {line}: a {cells[0]!r} row is no measurement; remove it"
-            )
+    _check_one_table(records[start:], rows, header, name)
 
     if separator == "\t":
         header, rows = _without_padding(header, rows)
@@ -57,6 +50,20 @@ def header_and_rows(
         if not fits or faults.keys() - without_header.keys():
             return None, rows, without_header
     return header, rows, faults
+
+
+def _check_one_table(
+    records: list[Record], rows: list[Record], header: list[str] | None, name: str
+) -> None:
+    """Refuse a second header among the `records`, and a total or a mean among the `rows`."""
+    for record in records:
+        if _is_header(record.cells, ()) and record.cells != header:
+            raise InputError(f"{name}, line {record.line}: a second table starts; keep only one")
+    for line, cells in rows:
+        if _SUMMARY.fullmatch(cells[0]):
+            raise InputError(
+                f"{name}, line {line}: a {cells[0]!r} row is no measurement; remove it"
+            )
 
 
 def _first_row(records: list[Record], wanted: Collection[str]) -> int:
@@ -75,7 +82,7 @@ def _first_row(records: list[Record], wanted: Collection[str]) -> int:
 
 
 def _is_numbered_heading(cells: list[str]) -> bool:
-    """As in "1:z 2:H 3:error" or "2024 data": it begins as a row does, but has no measurement."""
+    """Whether a line begins as a row does but has no measurement, as "1:z 2:H 3:error"."""
     has_words = sum(bool(re.search(r"[A-Za-z]", cell)) and not parts(cell) for cell in cells)
     has_decimals = any(re.search(r"\d[.,]\d", cell) for cell in cells)
     return starts_as_number(cells[0]) and has_words >= max(len(cells) - 1, 1) and not has_decimals
@@ -116,7 +123,7 @@ def _best(splits: list[list[str]], width: int, wanted: Collection[str]) -> list[
 def _plain_header(
     above: list[Record], lines: list[str], separator: str, width: int, wanted: Collection[str]
 ) -> list[str] | None:
-    """Of several rows that could be the header, as over a row of units, the most telling."""
+    """Pick the most telling of the rows that could be the header, as over a row of units."""
     headers = []
     for index in reversed(range(len(above))):
         line, cells = above[index]

@@ -1,6 +1,6 @@
 """A user's table, and its matrix, as a checked Dataset."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ...errors import InputError
 from .. import checks, plausibility, selection
 from ..dataset import Dataset
 from ..extra_columns import OWNERS, extra_columns
+from ..matrices import Covariance
 from ..tracers import tracers_at
 from . import bao, evidence, forecast, names, numerals, relative
 from .covariance import total_errors, with_matrix
@@ -21,8 +22,36 @@ from .table import Columns, Table, read_table
 _EMPTY = "the cell is empty"
 
 
+@dataclass
+class _Reading:
+    """A table whose columns have their roles, on its way to a Dataset."""
+
+    table: Table
+    named: Columns  # the roles that the user gave
+    roles: dict[str, int]
+    kind: str
+    labels: Any  # the quantity of each row
+    is_forecast: bool
+    options: dict[str, Any]
+
+    @property
+    def is_measured(self) -> bool:
+        """Only measurements are checked for plausibility: noise can make a mock's H negative."""
+        return not (self.table.is_mock or self.is_forecast)
+
+    def place(self, row: int, role: str) -> str:
+        """A cell in words, for a message."""
+        roles = self.roles
+        first_error = next((roles[r] for r in names.ERROR_ROLES if r in roles), roles["value"])
+        return self.table.place(row, roles.get(role, first_error))
+
+    def among(self, kept: Array) -> checks.Place:
+        """`place`, for the rows that are kept."""
+        return lambda row, role: self.place(kept[row], role)
+
+
 def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
-    """From a path or a table in memory, and a matrix as a path, an array or None.
+    """Read a path or a table in memory, with a matrix as a path, an array or None.
 
     `options` are the keys of a `data` entry, described in docs/your-own-data.md.
     """
@@ -37,8 +66,7 @@ def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
     rows_given, uncut = len(table.rows), _uncut_rows(table, roles, options)
     table = table.take(uncut)
     stated_kind, labels = _meaning(table, roles, options.get("kind"))
-    kind = stated_kind or "hubble"
-    if kind == "sn":
+    if stated_kind == "sn":
         evidence.check_supernovae(table, roles, named, "z_min" in options)
     owners = OWNERS | {"z_helio": "mu"}
     roles = {r: index for r, index in roles.items() if r not in owners or owners[r] in labels}
@@ -48,82 +76,116 @@ def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
     # An inverse is the whole error.
     if not (isinstance(named, list) or flags.get("inverse") or "error_percent" in roles):
         roles |= error_roles(table, roles)
+    reading = _Reading(table, named, roles, stated_kind or "hubble", labels, is_forecast, options)
 
-    def place(row: int, role: str) -> str:
-        first_error = next((roles[r] for r in names.ERROR_ROLES if r in roles), roles["value"])
-        return table.place(row, roles.get(role, first_error))
+    numbers, scale, kept = _values(reading, cov is not None, stated_kind is None)
+    cov_name = cov.name if isinstance(cov, Path) else "cov"
+    covariance = _covariance(reading, numbers, scale, matrix, uncut, cov_name, flags)
+    files = tuple(file for file in (source, cov) if isinstance(file, Path))
+    return _dataset(reading, numbers, scale, kept, covariance, files)
 
+
+def _values(
+    reading: _Reading, has_matrix: bool, is_guessed: bool
+) -> tuple[dict[str, Array], Array, Array]:
+    """The checked numbers by role, the factor on each row's value, and the rows to keep."""
+    table, roles, kind, options = reading.table, reading.roles, reading.kind, reading.options
     numbers = _numbers(table, roles)
     scale = np.full(len(table.rows), table.convert(numbers, roles, kind))
     numbers = relative.made_absolute(numbers, table, roles, kind)
     for role in ("z", "z_helio", "value"):
-        checks.check_column(numbers.get(role, numbers["z"]), role, kind, place)
+        checks.check_column(numbers.get(role, numbers["z"]), role, kind, reading.place)
     z, kept = numbers["z"], np.arange(len(scale))
     if kind == "bao":
         wanted = selection.listed(options.get("quantities", ()))
-        labels, scale, kept = bao.labelled(
-            labels, z, numbers["value"], wanted, cov is not None, place
+        reading.labels, scale, kept = bao.labelled(
+            reading.labels, z, numbers["value"], wanted, has_matrix, reading.place
         )
     values = numbers["value"] * scale
-    if stated_kind is None:
+    if is_guessed:
         evidence.check_is_hubble(table, roles, z, values)
-    if kind == "distance" and not (is_forecast or table.is_mock):
-        evidence.check_is_distance(table, roles, z, values, bool(named))
+    if reading.is_measured:
+        if kind == "distance":
+            evidence.check_is_distance(table, roles, z, values, bool(reading.named))
+        is_declared, place = "H" in reading.named or "kind" in options, reading.among(kept)
+        plausibility.check_ranges(z[kept], values[kept], kind, reading.labels, is_declared, place)
+    return numbers, scale, kept
 
-    def kept_place(row: int, role: str) -> str:
-        return place(kept[row], role)
 
-    is_measured = not (table.is_mock or is_forecast)  # Noise can make a mock's H negative.
-    if is_measured:
-        is_declared = "H" in named or "kind" in options
-        plausibility.check_ranges(z[kept], values[kept], kind, labels, is_declared, kept_place)
-
-    asymmetric = options.get("asymmetric", "mean" if "error_plus" in named else None)
+def _covariance(
+    reading: _Reading,
+    numbers: dict[str, Array],
+    scale: Array,
+    matrix: Array | None,
+    uncut: Array,
+    cov_name: str,
+    flags: dict[str, bool],
+) -> Covariance:
+    """The covariance of all the rows, from the errors and any matrix."""
+    table, kind, place, values = (
+        reading.table,
+        reading.kind,
+        reading.place,
+        numbers["value"] * scale,
+    )
+    asymmetric = reading.options.get(
+        "asymmetric", "mean" if "error_plus" in reading.named else None
+    )
     errors = total_errors(numbers, asymmetric, table.name, place)
     if matrix is not None:
-        cov_name = cov.name if isinstance(cov, Path) else "cov"
         covariance = with_matrix(matrix, uncut, cov_name, errors, place, flags)
         if np.any(scale != 1):
             covariance.matrix[:] *= np.outer(scale, scale)
         is_unconfirmed = errors is None or not errors.any() or "add_errors" in flags
-        if "inverse" not in flags and is_unconfirmed and not is_forecast:
+        if "inverse" not in flags and is_unconfirmed and not reading.is_forecast:
             evidence.check_not_inverse(covariance.matrix, values, kind, cov_name)
-    elif errors is None:
+        return covariance
+    if errors is None:
         raise cannot_tell(table, "no errors were given, in a column or as a matrix in `cov`")
-    else:
-        checks.check_column(errors, "error", kind, place)
-        if kind not in ("sn", "xy") and not is_forecast:
-            _check_distinct(np.column_stack([z, values, errors]), place)
-        covariance = bao.correlated(errors * scale, numbers.get("rho"), place)
+    checks.check_column(errors, "error", kind, place)
+    if kind not in ("sn", "xy") and not reading.is_forecast:
+        _check_distinct(np.column_stack([numbers["z"], values, errors]), place)
+    return bao.correlated(errors * scale, numbers.get("rho"), place)
+
+
+def _dataset(
+    reading: _Reading,
+    numbers: dict[str, Array],
+    scale: Array,
+    kept: Array,
+    covariance: Covariance,
+    files: tuple[Path, ...],
+) -> Dataset:
+    """The rows that are kept, with their extra columns, as a sorted Dataset."""
+    table, labels, place = reading.table, reading.labels, reading.among(kept)
+    z, values = numbers["z"], numbers["value"] * scale
     if len(kept) < len(z):
         z, values, covariance = z[kept], values[kept], covariance.take(kept)
-
     given = {role: numbers[role][kept] for role in OWNERS if role in numbers}
-    extra = extra_columns(given, z, labels, table.name, kept_place)
-    if is_measured:
+    extra = extra_columns(given, z, labels, table.name, place)
+    if reading.is_measured:
         errors = np.sqrt(np.abs(covariance.matrix.diagonal()))
-        plausibility.check_sizes(z, values, errors, labels, extra.get("z_source"), kept_place)
-        if "z_min" not in options:
+        plausibility.check_sizes(z, values, errors, labels, extra.get("z_source"), place)
+        if "z_min" not in reading.options:
             plausibility.check_hubble_flow(z, errors, labels, table.name)
-    if is_forecast:
-        extra[checks.RELATIVE_ERROR] = np.array(
-            table.column(forecast.HEADER.index(checks.RELATIVE_ERROR)), dtype=float
-        )[kept]
+    if reading.is_forecast:
+        fractions = table.column(forecast.HEADER.index(checks.RELATIVE_ERROR))
+        extra[checks.RELATIVE_ERROR] = np.array(fractions, dtype=float)[kept]
     data = Dataset(
         table.name,
-        kind,
+        reading.kind,
         z,
         values,
         covariance.matrix,
         tuple(labels),
         numbers.get("z_helio", z),
-        family=None if is_measured else checks.MOCK,
-        files=tuple(file for file in (source, cov) if isinstance(file, Path)),
+        family=None if reading.is_measured else checks.MOCK,
+        files=files,
         covariance=covariance,
         extra=extra,
     )
-    if kind == "xy" and table.header:
-        x, y = (table.header[roles[role]] for role in ("z", "value"))
+    if reading.kind == "xy" and table.header:
+        x, y = (table.header[reading.roles[role]] for role in ("z", "value"))
         data = replace(data, axis_labels=(x or "x", y or "y"))
     return data.sorted()
 
@@ -131,7 +193,7 @@ def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
 def _in_rows(
     table: Table, named: Columns, has_matrix: bool, options: dict[str, Any]
 ) -> tuple[Table, Columns, bool]:
-    """With a row for each measurement; and whether it is a forecast, which has no values."""
+    """Give the table a row for each measurement, and say whether it is a forecast."""
     if isinstance(named, list) and len(named) > table.width:
         raise cannot_tell(table, f"there are {len(named)} roles for {table.width} columns")
     if planned := forecast.with_placeholders(table, named, options):

@@ -27,7 +27,7 @@ def named_unit(name: str) -> tuple[str, float]:
 def made_absolute(
     numbers: dict[str, Array], table: Table, roles: dict[str, int], kind: str
 ) -> dict[str, Array]:
-    """With the errors in the values' unit, if their role or their name says they are relative."""
+    """Convert errors to the values' unit, if their role or their name says they are relative."""
     size = MAGNITUDES if kind == "sn" else np.abs(numbers["value"])
     numbers = dict(numbers)
     header = table.header or []

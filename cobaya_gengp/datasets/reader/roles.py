@@ -94,7 +94,7 @@ def _label_columns(table: Table) -> list[int]:
 
 
 def error_roles(table: Table, roles: dict[str, int]) -> dict[str, int]:
-    """From the header, unless they are known. Of two that could be the error, neither is picked."""
+    """Find the error columns in the header. Of two that could be the error, neither is picked."""
     if not table.header or roles.keys() & set(names.ERROR_ROLES):
         return {}
     header, value, found = table.header, roles["value"], dict[str, int]()

@@ -95,7 +95,7 @@ class Table:
 
 
 def read_table(source: Any, columns: Columns) -> Table:
-    """From a path, a pandas DataFrame or an astropy Table."""
+    """Read a path, a pandas DataFrame or an astropy Table."""
     table = _from_file(source, columns) if isinstance(source, Path) else _from_memory(source)
     if not table.rows:
         check_row_count(0, table.name)
@@ -175,7 +175,7 @@ def _from_astropy(path: Path, form: str) -> Table:
 
 
 def _cells_of(source: Any, name: str) -> Table:
-    """From an astropy Table."""
+    """Turn an astropy Table into cells of text."""
     from astropy import units
 
     column_units = {}

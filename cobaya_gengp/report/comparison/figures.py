@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.gp.shapes import STEM_LATEX
-from cobaya_gengp.probes import direct_data
+from cobaya_gengp.physics.probes import direct_data
 from cobaya_gengp.report.comparison.records import given_priors, parts_stem
 from cobaya_gengp.report.comparison.tables import label, mean_label
 from cobaya_gengp.report.style import COLOURS, WIDTH, paper_style, plain, save
@@ -96,7 +96,7 @@ def _quoted(row: Row) -> list[Array | None]:
 
 
 def _test_intervals(test: Significance | None) -> list[Array | None]:
-    """Of ln B and of the significance, from their Monte Carlo errors."""
+    """The intervals of ln B and of the significance, from their Monte Carlo errors."""
     if test is None:
         return []
     spread = np.array([-1, 0, 1])
@@ -214,7 +214,7 @@ def _jackknife(comparison: Comparison) -> Figure:
 
 
 def _variants(comparison: Comparison) -> tuple[dict[str, list[Row]], dict[str, dict[str, str]]]:
-    """By model, its main row and then the others; and by variant, a style."""
+    """Group the rows by model, the main one first; and give each variant a style."""
     groups: dict[str, list[Row]] = {}
     for row in comparison.prior_sensitivity:
         groups.setdefault(label(comparison, row), [given_priors(comparison, row)]).append(row)
@@ -253,7 +253,7 @@ def _sensitivity(comparison: Comparison) -> Figure:
 
 
 def _sensitivity_bands(comparison: Comparison) -> Figure:
-    """For each model, the medians under other priors on the band under those given."""
+    """Draw each model's medians under other priors, on its band under those given."""
     (groups, styles), z = _variants(comparison), comparison.z
     columns = min(len(groups), 2)
     lines = -(-len(groups) // columns)

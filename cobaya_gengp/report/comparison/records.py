@@ -73,7 +73,7 @@ def change_from_main(comparison: Comparison, row: Row) -> tuple[float | None, fl
 
 
 def largest_shift(comparison: Comparison, row: Row) -> tuple[float, float] | None:
-    """Of the curve's median at any redshift, in errors of the main row; and that redshift."""
+    """The largest shift of the curve's median, in errors of the main row; and its redshift."""
     before = given_priors(comparison, row).band
     if before is None or row.band is None:
         return None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.expansion import MODELS
 from cobaya_gengp.gp.shapes import STEM_LATEX
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
 from cobaya_gengp.report.comparison.records import (
     baselines,
     change_from_main,
@@ -121,7 +121,7 @@ def label(comparison: Comparison, row: Row) -> str:
 
 
 def mean_label(row: Row) -> str:
-    return row.model.curve.mean_label
+    return row.model.mean.label if row.model.curve.is_direct else ""
 
 
 def _tables(comparison: Comparison) -> Iterator[Table]:
@@ -132,12 +132,7 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
                 yield _parameter_table(f"{title} parameters", rows)
     if rows := [row for row in comparison.rows if row.against_lcdm]:
         yield _significance_table(comparison, rows)
-    if rows := [row for row in comparison.rows if row.tensions]:
-        yield _tension_table(comparison, rows)
-    if rows := [row for row in comparison.rows if row.jackknife is not None]:
-        yield _jackknife_table(comparison, rows)
-    if rows := [row for row in comparison.rows if row.without]:
-        yield _omission_table(comparison, rows)
+    yield from _check_tables(comparison)
     for title, rows in (
         ("With the error floor", comparison.error_floor),
         ("Under other priors", comparison.prior_sensitivity),
@@ -146,6 +141,16 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
             yield _variant_table(comparison, title, rows)
     if comparison.averages:
         yield _average_table(comparison)
+
+
+def _check_tables(comparison: Comparison) -> Iterator[Table]:
+    """The tables that leave data out."""
+    if rows := [row for row in comparison.rows if row.tensions]:
+        yield _tension_table(comparison, rows)
+    if rows := [row for row in comparison.rows if row.jackknife is not None]:
+        yield _jackknife_table(comparison, rows)
+    if rows := [row for row in comparison.rows if row.without]:
+        yield _omission_table(comparison, rows)
 
 
 def _fit_table(comparison: Comparison, title: str, rows: list[Row]) -> Table:
@@ -185,10 +190,10 @@ def _parameter_table(title: str, rows: list[Row]) -> Table:
     stems = {}
     for row in rows:
         for prior in row.model.priors.free:
-            hyper = prior.hyperparameter
-            is_of_kernel = hyper.stem and hyper.name in row.model.kernel.names
-            stems[hyper.name] = stem = hyper.stem if is_of_kernel else hyper.name
-            headings.setdefault(stem, symbol(stem, STEM_LATEX.get(stem, hyper.latex)))
+            param = prior.parameter
+            is_of_kernel = param.name in row.model.kernel.names
+            stems[param.name] = stem = param.stem if is_of_kernel else param.name
+            headings.setdefault(stem, symbol(stem, STEM_LATEX.get(stem, param.latex)))
     cells = [
         _model_cells(row)
         + [
@@ -212,7 +217,7 @@ def _significance_table(comparison: Comparison, rows: list[Row]) -> Table:
     lcdm = theories["lcdm"]
     cells = [
         [
-            words(MODELS[name].label),
+            words(THEORIES[name].label),
             *_evidence_cells(found.log_fit, found.log_evidence),
             number(found.log_evidence - lcdm.log_evidence),
             number(found.chi2 - lcdm.chi2),
@@ -376,7 +381,7 @@ def _average_table(comparison: Comparison) -> Table:
 
 
 def _of_models(title: str, header: list[Cell], cells: list[list[Cell]], names: int = 2) -> Table:
-    """Of the first columns, which are `names`, some may be empty and so be left out."""
+    """Make a table of models. Any of the first `names` columns that is empty is left out."""
     filled = sum(any(row[column].text for row in cells) for column in range(names))
     return Table(title, header, cells, filled)
 

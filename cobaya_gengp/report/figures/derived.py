@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import gives
 from cobaya_gengp.report.bands import prior_band
 from cobaya_gengp.report.derived import Derived
 from cobaya_gengp.report.figures import layout
@@ -86,7 +87,7 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
     caption = f"{DARK_ENERGY[name]}: its median, and 68% and 95% intervals at each z."
     levels, prior = derived.levels[name], None
     has_poles = (name, result.model.spec.curve) == ("w", "f_de")  # in the prior, everywhere
-    if result.model.curve.gives(QUANTITIES[name]) and not has_poles:
+    if gives(result.model.curve, QUANTITIES[name]) and not has_poles:
         prior = prior_band(result, name, derived.z)
         caption += " Where the band fills the prior's, the data add little."
     keys = _draw(axes, result, name, derived.z, levels, prior)
@@ -107,7 +108,7 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
 
 
 def mark_zero(axes: Axes, name: str) -> None:
-    """Where the sign means something. The view stays as it is."""
+    """Draw a line at zero where the sign means something. The view stays as it is."""
     low, high = axes.set_ylim(axes.get_ylim())
     if name in ("q", "f_de") and low < 0 < high:
         axes.axhline(0, color="0.5", linewidth=0.5, zorder=0)

@@ -7,7 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
+from cobaya_gengp.physics.curves.limits import is_gaussian_in
+from cobaya_gengp.physics.probes.bao import BAO
 from cobaya_gengp.report.bands import Bands
 from cobaya_gengp.report.figures import layout
 from cobaya_gengp.report.figures.layout import Key
@@ -86,7 +88,7 @@ def _comparisons(axes: Axes, result: Posterior, bands: Bands, zero: Any) -> list
     """The optimised fit and the mean function. Neither moves the view."""
     z, keys = bands.z, []
     axes.set_ylim(axes.get_ylim())
-    if bands.optimized is not None and result.model.curve.is_gaussian_in(QUANTITIES["H"]):
+    if bands.optimized is not None and is_gaussian_in(result.model.curve, QUANTITIES["H"]):
         name = best_title(result.model.kernel.expression, result.diagnostics).capitalize()
         limits: dict[str, Any] = {
             f"{name}, 68%": ([1, 3], (0, (5, 1.5))),
@@ -116,7 +118,7 @@ def _measured(result: Posterior, scale: Scale, with_bao: bool) -> Iterator[Point
         label = plain(probe.data.label)
         if probe.is_direct and scale in (ABSOLUTE, PLAIN):
             yield Points.of(probe.data)
-        elif probe.drift:  # its own figure allows for that
+        elif probe.drift or not isinstance(probe, BAO):  # a drift has a figure of its own
             continue
         elif scale != RELATIVE and (found := probe.as_hubble(1.0 if scale.rdrag_power else rdrag)):
             at = "" if scale.rdrag_power else rf" at $r_\mathrm{{d}}$ = {rdrag:.1f} Mpc"

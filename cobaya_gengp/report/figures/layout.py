@@ -80,7 +80,7 @@ def _has_offset(axes: Axes) -> bool:
 
 
 def _legend_inside(axes: Axes, keys: Sequence[Key], title: str | None) -> bool:
-    """For curves that rise, which leave room for only so much."""
+    """Try a legend inside the axes, where rising curves leave room for only so much."""
     options: dict[str, Any] = {"loc": "upper left", "alignment": "left", "labelspacing": 0.3}
     legend = axes.legend(*zip(*keys, strict=True), title=title, **options)
     if len(keys) > 8 or legend.get_window_extent().width > 0.48 * axes.figure.bbox.width:
@@ -92,7 +92,7 @@ def _legend_inside(axes: Axes, keys: Sequence[Key], title: str | None) -> bool:
 
 
 def _legend_above(figure: Figure, keys: Sequence[Key], title: str | None) -> Legend:
-    """In as few rows as fit."""
+    """Put a legend above the figure, in as few rows as fit."""
     handles, labels = [key[0] for key in keys], [_wrapped(key[1]) for key in keys]
     options: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0.3, "columnspacing": 1.4}
     for columns in dict.fromkeys(-(-len(keys) // rows) for rows in range(1, len(keys) + 1)):
@@ -106,7 +106,7 @@ def _legend_above(figure: Figure, keys: Sequence[Key], title: str | None) -> Leg
 
 
 def _wrapped(text: str) -> str:
-    """Only where data sets are joined, so never within mathematics."""
+    """Break a label only where data sets are joined, so never within mathematics."""
     first, *others = re.split(r"(?<=, )|(?= \+ )", text)
     lines = [first]
     for part in others:

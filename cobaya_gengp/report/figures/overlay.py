@@ -73,7 +73,7 @@ def quantity_overlay(
 
 
 def _fitted_lcdm(results: Sequence[Posterior]) -> list[Reference]:
-    """That of the first run that has one. Planck's, with no band, would look like a tension."""
+    """The first run's fitted LCDM. Planck's, with no band, would look like a tension."""
     for result in results:
         if result.significance:
             lcdm = references_of(result)[0]

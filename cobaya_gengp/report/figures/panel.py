@@ -46,7 +46,7 @@ class Points(NamedTuple):
         return cls(plain(data.label), data.z, data.values, data.errors, is_diagonal)
 
     def binned(self) -> Self:
-        """For many residuals: their weighted means, in bins of equally many."""
+        """Replace many residuals by their weighted means, in bins of equally many."""
         if len(self.z) <= parts.MANY_POINTS or not self.are_independent:
             return self
         place, weights = np.arange(len(self.z)) * _BINS // len(self.z), self.errors**-2
@@ -105,7 +105,6 @@ def draw(
     the points take the band's colour. Limits that the user has set stay, as does their style.
     """
     z, levels, before = panel.z, panel.levels, axes.dataLim.frozen()
-    ink = matplotlib.rcParams["text.color"]
     (line,) = axes.plot(z, levels[2], color=colour, linestyle=dashes, label=label, zorder=2.1)
     colour = line.get_color()
     band_95 = band_95 and not dashes
@@ -121,6 +120,28 @@ def draw(
     inner = Patch(color=to_rgba(colour, _ALPHA * (2 - _ALPHA) if band_95 else _ALPHA), linewidth=0)
     keys: list[Key] = [(line if is_line(levels) else (inner, line), label or "")]
 
+    keys = _draw_beside(axes, panel, keys, colour, marker)
+    axes.set(xlabel=panel.xlabel, ylabel=panel.ylabel)
+    if panel.is_logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+        axes.xaxis.set_minor_locator(NullLocator())
+    if panel.fills_width and not any(
+        np.isin(z[[0, -1]], points.z).any() for points in panel.points
+    ):
+        line.sticky_edges.x[:] = z[[0, -1]]
+    axes.dataLim.set_points(before.get_points())
+    axes.update_datalim(np.column_stack([z[[0, -1]], _view(panel, _WIDENING * band_95)]))
+    axes.autoscale_view()
+    return keys
+
+
+def _draw_beside(
+    axes: Axes, panel: Panel, keys: list[Key], colour: Any, marker: str | None
+) -> list[Key]:
+    """Draw the prior, the references and the points, and return `keys` with theirs."""
+    z, ink = panel.z, matplotlib.rcParams["text.color"]
     taken = axes.get_legend_handles_labels()[1]
     if panel.prior is not None and np.isfinite(panel.prior).any():
         keys.append((axes.plot(z, panel.prior.T, **_PRIOR_STYLE)[0], PRIOR))
@@ -145,20 +166,6 @@ def draw(
             axes.fill_between(z, *ends, color=grey, linewidth=0, zorder=0.9)
         patch = Patch(color=grey, linewidth=0)
         keys = [((patch, key) if text == name else key, text) for key, text in keys]
-
-    axes.set(xlabel=panel.xlabel, ylabel=panel.ylabel)
-    if panel.is_logarithmic:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        axes.xaxis.set_minor_locator(NullLocator())
-    if panel.fills_width and not any(
-        np.isin(z[[0, -1]], points.z).any() for points in panel.points
-    ):
-        line.sticky_edges.x[:] = z[[0, -1]]
-    axes.dataLim.set_points(before.get_points())
-    axes.update_datalim(np.column_stack([z[[0, -1]], _view(panel, _WIDENING * band_95)]))
-    axes.autoscale_view()
     return keys
 
 
@@ -172,7 +179,7 @@ def band_keys(keys: Sequence[Key], title: str = "Median") -> list[Key]:
 
 
 def binning_caption(panels: Sequence[Panel]) -> str:
-    """To end a sentence about these residuals."""
+    """The end of a sentence that says how these residuals are binned."""
     binned = (p.label for panel in panels for p in panel.points if p.binned() is not p)
     return "".join(f", with {label} in bins" for label in dict.fromkeys(binned))
 
@@ -189,7 +196,7 @@ def _reference_band(panel: Panel) -> Array | None:
 
 
 def _view(panel: Panel, widening: float) -> Array:
-    """From the 68% band, the references and the data."""
+    """The vertical limits, from the 68% band, the references and the data."""
     levels, shown = panel.levels, [curve for _, curve in panel.references]
     if panel.has_poles:
         width = levels[3] - levels[1]

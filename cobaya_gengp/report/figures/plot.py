@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.inference.mixture import TWO_SIGMA
-from cobaya_gengp.probes import Probe
+from cobaya_gengp.numerics.mixture import TWO_SIGMA
+from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.report import bands
 from cobaya_gengp.report.drifts import with_steps
 from cobaya_gengp.report.figures import probes

@@ -7,12 +7,12 @@ from itertools import cycle
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.cosmology.quantities import Histories
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import CALIBRATOR
 from cobaya_gengp.gp.interpolation import interpolation_matrix
-from cobaya_gengp.inference.mixture import TWO_SIGMA, sample_quantiles
-from cobaya_gengp.probes import Probe, probe_of
+from cobaya_gengp.numerics.mixture import TWO_SIGMA, sample_quantiles
+from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
+from cobaya_gengp.physics.probes import Probe, probe_of
 from cobaya_gengp.report.drifts import with_steps
 from cobaya_gengp.report.figures import layout, parts
 from cobaya_gengp.report.figures.layout import Key
@@ -54,7 +54,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class _Rows:
-    """Those of one quantity in one data set, and their posterior mean."""
+    """The rows of one quantity in one data set, and their posterior mean."""
 
     data: Dataset
     predicted: Array
@@ -87,7 +87,7 @@ def shown_in(
     if not groups:
         return []
 
-    def histories(z: Array) -> list[Histories]:
+    def histories(z: Array) -> list[ExpansionHistory]:
         """The posterior's, then each reference's."""
         curves = drawing.draw(
             result.ensemble, z, 0, True, _CURVES, np.random.default_rng(seed), whole=False
@@ -156,7 +156,7 @@ FIGURES = {
 }
 
 
-def _predicted(like: Dataset, curves: Histories) -> Array:
+def _predicted(like: Dataset, curves: ExpansionHistory) -> Array:
     """What such rows would hold at the curves' redshifts, with their drift."""
     z, count = curves.z, len(curves.z)
     rows = {
@@ -172,19 +172,19 @@ def _predicted(like: Dataset, curves: Histories) -> Array:
         predicted = steady.rows(z, steady.predict_in(curves, z))
     if not probe.drift:
         return predicted
-    magnitudes = probe.drift.magnitudes(z, probe.own_values(curves.values))
+    magnitudes = probe.drift.magnitudes(z, probe.own.values(curves.values))
     if like.kind == "sn":
         return predicted + magnitudes
     return predicted * 10 ** (magnitudes * steady.drifts_at(z) / 5)
 
 
-def _with_own_values(curves: Histories, probe: Probe) -> Histories:
+def _with_own_values(curves: ExpansionHistory, probe: Probe) -> ExpansionHistory:
     """A reference curve may have no values of the data's own parameters."""
-    return replace(curves, values={**probe.fiducial_values(), **curves.values})
+    return replace(curves, values={**probe.own.fiducial(), **curves.values})
 
 
 def _row_by_row(
-    histories: Callable[[Array], list[Histories]],
+    histories: Callable[[Array], list[ExpansionHistory]],
     references: Sequence[Reference],
     group: list[_Rows],
 ) -> Shown:
@@ -220,7 +220,7 @@ def _any(
 def _in_per_cent(
     z: Array, predictions: list[Array], references: Sequence[Reference], group: list[_Rows]
 ) -> Shown:
-    """For distances, which span too much for their differences to share a panel."""
+    """Show residuals in per cent, as distances span too much for differences to share a panel."""
     shown = _any(z, predictions, references, group)
     factors = [100 / rows.predicted for rows in group], 100 / np.nanmean(predictions[0], axis=0)
     name = shown.measured.ylabel.removesuffix(" [Mpc]")

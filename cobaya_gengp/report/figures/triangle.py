@@ -12,7 +12,8 @@ from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import FixedLocator
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.inference.mixture import effective_size, weighted_quantiles
+from cobaya_gengp.numerics.mixture import effective_size, weighted_quantiles
+from cobaya_gengp.parameters import Role
 from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.style import COLOURS, WIDTH
 from cobaya_gengp.report.summary import quoted_parameters
@@ -29,7 +30,7 @@ _MARGIN, _EDGE = 0.85, 0.12  # inches
 
 
 def triangle_figure(result: Posterior) -> Drawn | None:
-    """None if there are too few samples, or no parameter varies."""
+    """Draw the triangle plot; None if there are too few samples, or no parameter varies."""
     samples = result.samples
     wanted = [*samples.fitted, "H0" if result.measures_scale else "hrdrag", "sigma8"]
     names = [n for n in quoted_parameters(result) if n in wanted and _varies(samples, n)]
@@ -45,9 +46,9 @@ def triangle_figure(result: Posterior) -> Drawn | None:
 
 
 def _minor_parameters(result: Posterior, names: list[str]) -> dict[str, list[str]]:
-    """Those that a crowded figure does without, by the reason."""
+    """The parameters that a crowded figure does without, by the reason."""
     priors, of_curve = result.model.priors.free, result.model.kernel.names
-    of_kernels = {p.name: p.hyperparameter.name for p in priors if p.hyperparameter.stem}
+    of_kernels = {p.name: p.parameter.name for p in priors if p.parameter.role is Role.KERNEL}
     is_switched_off = result.diagnostics.get("switched_off_share", 0) > 0.5 and "H0" in names
     return {
         "as parameters of the early universe": ["ombh2", "ln_amplitude"],
@@ -115,7 +116,7 @@ def _smoothing(columns: Array, weights: Array) -> dict[str, Any]:
 
 
 def _varies(samples: Samples, name: str) -> bool:
-    """By more than rounding, and in more than a stray sample."""
+    """Whether a parameter varies by more than rounding, and in more than a stray sample."""
     low, high = weighted_quantiles(samples.columns[name], samples.weights, [0.01, 0.99])
     return bool(high - low > 1e-12 * abs(high))
 

@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.models import OPTIONAL, build_model
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.models.hubble_prior import NAME as HUBBLE_PRIOR
-from cobaya_gengp.models.hubble_prior import with_hubble_prior
-from cobaya_gengp.probes import direct_data
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.physics.curves.limits import require_process
+from cobaya_gengp.physics.hubble_prior import NAME as HUBBLE_PRIOR
+from cobaya_gengp.physics.hubble_prior import with_hubble_prior
+from cobaya_gengp.physics.probes import direct_data
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.solvers.models import OPTIONAL, build_model
+from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.studies.comparison.records import Row
 from cobaya_gengp.studies.prior_variants import prior_variants
 
@@ -22,7 +23,7 @@ _ONLY_IF_GIVEN = ("H0", "Mb", *OPTIONAL)
 
 
 def with_priors(specs: list[Specification], priors: Any) -> list[Specification]:
-    """Each with those of the priors that concern it."""
+    """Give each specification those of the priors that concern it."""
     if not isinstance(priors, Mapping | None):
         raise InputError(f"priors must look like {{nu: [0.5, 7]}}, not {priors!r}")
     priors, completed = dict(priors or {}), []
@@ -31,7 +32,7 @@ def with_priors(specs: list[Specification], priors: Any) -> list[Specification]:
         default = build_model(spec)
         if not default.is_cosmological:
             raise InputError("compare takes cosmological data; for plain (x, y) data, use fit")
-        default.curve.require_process("compare")
+        require_process(default.curve, "compare")
         sources = _prior_sources(default, priors) | {name: name for name in _ONLY_IF_GIVEN}
         known |= dict.fromkeys([*sources, *sources.values()])
         chosen = {name: priors[source] for name, source in sources.items() if source in priors}
@@ -51,14 +52,14 @@ def models_of(specs: list[Specification]) -> list[Model]:
 
 
 def _prior_sources(model: Model, given: Mapping[str, Any]) -> dict[str, str]:
-    """For each form of each parameter, the name that sets it: its own, or that less its number."""
+    """Map each form of each parameter to the name that sets it: its own, or its stem."""
     sources: dict[str, str] = {}
     for prior in model.priors.all:
-        hyper = prior.hyperparameter
-        is_own = prior.is_fixed or any(form in given for form in hyper.forms)
-        is_own |= hyper.name not in model.kernel.names  # `sigma_f` never sets a drift's
-        shared = replace(hyper, name=hyper.name if is_own else hyper.stem or hyper.name)
-        sources |= dict(zip(hyper.forms, shared.forms, strict=True))
+        param = prior.parameter
+        is_own = prior.is_fixed or any(form in given for form in param.forms)
+        is_own |= param.name not in model.kernel.names  # `sigma_f` never sets a drift's
+        shared = replace(param, name=param.name if is_own else param.stem or param.name)
+        sources |= dict(zip(param.forms, shared.forms, strict=True))
     return sources
 
 
@@ -77,7 +78,7 @@ def with_floor(rows: list[Row], floor: float) -> list[Row]:
 def with_other_priors(models: list[Model]) -> list[Row]:
     rows = []
     for model in models:
-        of_drifts = [hyper.name for probe in model.probes for hyper in probe.named_parameters]
+        of_drifts = [param.name for probe in model.probes for param in probe.own.parameters]
         for name, choices in prior_variants(model.priors, of_drifts).items():
             with suppress(InputError):  # a fixed length may leave another no room in this range
                 rows.append(

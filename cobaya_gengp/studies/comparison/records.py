@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.models.base import Model
-from cobaya_gengp.results import tension
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.scale import Scale
 from cobaya_gengp.results.significance import Significance
+from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.studies.jackknife import Jackknife
 from cobaya_gengp.studies.quoted import Quoted
+from cobaya_gengp.verdicts import tension
 
 
 @dataclass

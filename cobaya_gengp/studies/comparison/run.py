@@ -10,10 +10,11 @@ import numpy as np
 from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import progress
-from cobaya_gengp.fitting.direct import marginalized_fit, optimized_fit
 from cobaya_gengp.gp.kernels import Kernel
-from cobaya_gengp.results import tension
-from cobaya_gengp.specification import Specification
+from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.results.fits import marginalized_fit, optimized_fit
+from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.studies.comparison.models import (
     models_of,
     with_floor,
@@ -25,6 +26,8 @@ from cobaya_gengp.studies.comparison.summaries import averages_of, describe, sum
 from cobaya_gengp.studies.jackknife import jackknife as jackknife_of_parts
 from cobaya_gengp.studies.parts import parts_of
 from cobaya_gengp.studies.quoted import band, quoted_of
+from cobaya_gengp.verdicts import tension
+from cobaya_gengp.verdicts.significance import NullFits
 
 KERNELS = ("matern32", "matern52", "matern72", "matern92", "se", "dse", "matern")
 METHODS = {"optimized": optimized_fit, "marginalized": marginalized_fit}
@@ -33,19 +36,19 @@ _REDSHIFTS = 50
 
 
 def compare(
-    data: Any = "cc32",
-    kernels: Sequence[str | Kernel] | str = KERNELS,
-    means: Sequence[str] | str | None = None,
-    priors: Mapping[str, Any] | None = None,
+    data: Any,
+    kernels: Sequence[str | Kernel] | str,
+    means: Sequence[str] | str | None,
+    priors: Mapping[str, Any] | None,
     *,
-    curve: str = "H",
-    methods: Sequence[str] | str = tuple(METHODS),
-    jackknife: bool = False,
-    error_floor: float | None = None,
-    prior_sensitivity: bool = False,
-    seed: int = 0,
+    curve: str,
+    methods: Sequence[str] | str,
+    jackknife: bool,
+    error_floor: float | None,
+    prior_sensitivity: bool,
+    seed: int,
 ) -> Comparison:
-    """`gengp.compare` describes the arguments."""
+    """Run a comparison. `gengp.compare` describes the arguments, and has their defaults."""
     datasets, methods = tuple(load_data(data)), list(dict.fromkeys(_listed(methods, "method")))
     for method in set(methods) - METHODS.keys():
         raise unknown("method", method, METHODS)
@@ -57,21 +60,45 @@ def compare(
     ]
     specs = with_priors(specs, priors)
     models = models_of(specs)
-    # Measurements of H are left out point by point, and by parts only if there are several sets.
-    by_parts = jackknife and not (models[0].is_linear and len(models[0].datasets) == 1)
-    if by_parts and "marginalized" not in methods:
-        if not models[0].is_linear:
-            raise InputError("the jackknife of these data needs the marginalised fits")
-        by_parts = False
-    if by_parts and len(parts_of(models[0].datasets)) < 2:
-        raise InputError("these data cannot be cut into parts for a jackknife")
+    by_parts = jackknife and _is_cut_into_parts(models[0], methods)
     if prior_sensitivity and "marginalized" not in methods:
         raise InputError("the prior-sensitivity study needs the marginalised fits")
     rows = [Row(model, method) for method in methods for model in models]
     floored = [] if error_floor is None else with_floor(rows, error_floor)
     varied = with_other_priors(models) if prior_sensitivity else []
 
-    for row in progress("comparing", [*rows, *floored, *varied]):
+    results = _fit_all(rows, [*floored, *varied], seed)
+    fits: NullFits = {}
+    quoted, z = quoted_of(results), np.linspace(0, models[0].z_max or 1, _REDSHIFTS)
+    mixtures = [describe(row, quoted, z, jackknife, fits) for row in progress("describing", rows)]
+    for row in progress("describing", [*floored, *varied]):
+        summarise(row, quoted, fits)
+    for row in (row for row in varied if row.result):
+        row.band = band(row.result, quoted, z).quantiles()  # type: ignore[arg-type]
+    for row, spec in zip(rows, specs * len(methods), strict=True):
+        if by_parts and row.result and row.method == "marginalized":
+            known = {quoted: (row.level, row.slope)}
+            row.without = jackknife_of_parts(spec, row.result, known, row.against_lcdm, fits)
+    averages = averages_of(rows, mixtures)
+    _say_tension_once(rows)
+    notes = _notes(rows, averages)
+    return Comparison(models[0].datasets, quoted, z, seed, rows, averages, floored, varied, notes)
+
+
+def _is_cut_into_parts(model: Model, methods: list[str]) -> bool:
+    """Whether the jackknife leaves out parts. A lone table of H loses one point at a time."""
+    if model.is_linear and (len(model.datasets) == 1 or "marginalized" not in methods):
+        return False
+    if "marginalized" not in methods:
+        raise InputError("the jackknife of these data needs the marginalised fits")
+    if len(parts_of(model.datasets)) < 2:
+        raise InputError("these data cannot be cut into parts for a jackknife")
+    return True
+
+
+def _fit_all(rows: list[Row], variants: list[Row], seed: int) -> list[Posterior]:
+    """Give each row its result, or a note. Return the results of the main `rows`."""
+    for row in progress("comparing", [*rows, *variants]):
         try:
             row.result = METHODS[row.method](row.model, seed)
         except AccuracyError as error:
@@ -79,23 +106,15 @@ def compare(
     results = [row.result for row in rows if row.result]
     if not results:
         raise AccuracyError(f"no fit succeeded. {rows[0].notes[0]}")
-    quoted, z = quoted_of(results), np.linspace(0, models[0].z_max or 1, _REDSHIFTS)
-    mixtures = [describe(row, quoted, z, jackknife) for row in progress("describing", rows)]
-    for row in progress("describing", [*floored, *varied]):
-        summarise(row, quoted)
-    for row in (row for row in varied if row.result):
-        row.band = band(row.result, quoted, z).quantiles()  # type: ignore[arg-type]
-    for row, spec in zip(rows, specs * len(methods), strict=True):
-        if by_parts and row.result and row.method == "marginalized":
-            known = {quoted: (row.level, row.slope)}
-            row.without = jackknife_of_parts(spec, row.result, known, row.against_lcdm)
-    averages = averages_of(rows, mixtures)
-    if any(test.is_flagged for row in rows for test in row.tensions):  # then it is said once
+    return results
+
+
+def _say_tension_once(rows: list[Row]) -> None:
+    """Drop each row's own note of a tension, if the comparison has one for all."""
+    if any(test.is_flagged for row in rows for test in row.tensions):
         for row in (row for row in rows if row.result):
             repeated = row.result.notes_by_topic.get("tension")  # type: ignore[union-attr]
             row.notes = [note for note in row.notes if note != repeated]
-    notes = _notes(rows, averages)
-    return Comparison(models[0].datasets, quoted, z, seed, rows, averages, floored, varied, notes)
 
 
 def _listed(given: Any, what: str) -> list[Any]:

@@ -7,14 +7,14 @@ from scipy.special import softmax
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
-from cobaya_gengp.results import tension
 from cobaya_gengp.studies import leave_one_out as omission
 from cobaya_gengp.studies.comparison.records import Average, Row
 from cobaya_gengp.studies.quoted import Mixture, Quoted, band, level, slope, upper_limits
-from cobaya_gengp.studies.significance import against_lcdm, holds_lcdm
+from cobaya_gengp.verdicts import tension
+from cobaya_gengp.verdicts.significance import NullFits, against_lcdm, holds_lcdm
 
 
-def summarise(row: Row, quoted: Quoted) -> list[Mixture | None]:
+def summarise(row: Row, quoted: Quoted, fits: NullFits) -> list[Mixture | None]:
     """Fills in what every row has, and gives the posteriors of its level and slope."""
     if not (result := row.result):
         return []
@@ -23,7 +23,7 @@ def summarise(row: Row, quoted: Quoted) -> list[Mixture | None]:
     if of_slope:
         row.slope = of_slope.quantiles()[:, 0]
         row.slope_excluded_mass = result.excluded_mass(quoted.slope_order)
-    names = [prior.hyperparameter.name for prior in row.model.priors.free]
+    names = [prior.parameter.name for prior in row.model.priors.free]
     row.params = {name: result.samples.interval(name) for name in names}
     row.upper_limits = upper_limits(result, names)
     row.chi2, row.dof, row.log_likelihood = result.chi2, result.dof, result.log_likelihood
@@ -33,15 +33,17 @@ def summarise(row: Row, quoted: Quoted) -> list[Mixture | None]:
     row.misfit = result.notes_by_topic.get("misfit")
     if row.method == "marginalized" and holds_lcdm(row.model):
         try:
-            row.against_lcdm = against_lcdm(result, result.seed)
+            row.against_lcdm = against_lcdm(result, result.seed, fits=fits)
         except (AccuracyError, InputError) as error:
             row.notes.append(f"Not tested against ΛCDM: {error}.")
     return [of_level, of_slope]
 
 
-def describe(row: Row, quoted: Quoted, z: Array, jackknife: bool) -> list[Mixture | None]:
+def describe(
+    row: Row, quoted: Quoted, z: Array, jackknife: bool, fits: NullFits
+) -> list[Mixture | None]:
     """Fills in a main row, and gives the posteriors of its level, slope and band."""
-    mixtures = summarise(row, quoted)
+    mixtures = summarise(row, quoted, fits)
     if not (result := row.result):
         return []
     of_band = band(result, quoted, z)

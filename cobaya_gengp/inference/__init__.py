@@ -1,1 +1,0 @@
-"""Priors, importance sampling and the search for a maximum: no GP and no cosmology."""

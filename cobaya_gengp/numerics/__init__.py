@@ -1,0 +1,1 @@
+"""Linear algebra, samplers and the search for a maximum: no GP and no cosmology."""

@@ -1,0 +1,207 @@
+"""The linear growth of structure, and the amplitude of the CMB's lensing, from H(z) alone.
+
+Below the horizon, with smooth dark energy and neutrinos, the density contrast of baryons and cold
+dark matter follows (Peebles 1980, section 10; ' is d/da)
+
+    (a^3 H D')' = 1.5 H0^2 Omega_cb D / (a^2 H)
+
+Stored runs and the tables of the whole CMB freeze the numbers of this module.
+"""
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.parameters import Parameter, Role
+from cobaya_gengp.physics.cosmology import radiation
+from cobaya_gengp.physics.cosmology.distances import C_KM_S, transverse_distance
+
+SIGMA8 = Parameter(
+    "sigma8", r"\sigma_8", (0.4, 1.3), (0.78, 0.84), role=Role.COSMOLOGY, fiducial=0.81
+)
+# ln[sigma(12 Mpc) / D(z = 0)], where D = a early on. Dark energy does not change it.
+AMPLITUDE = Parameter(
+    "ln_amplitude",
+    r"\ln(\sigma_{12}/D_0)",
+    (-0.5, 0.5),
+    (0.02, 0.04),
+    role=Role.COSMOLOGY,
+    fiducial=0.03,
+)
+GAMMA = Parameter("gamma", r"\gamma", (0.0, 2.0), (0.5, 0.6), role=Role.COSMOLOGY, fiducial=0.55)
+
+# The equation is solved at equal steps in the scale factor, from z = 47 to today.
+_A = np.arange(1, 49) / 48
+NODES = 1 / _A - 1
+_STEP = _A[0]
+_MIDPOINTS = _A[:-1] + _STEP / 2
+# The weights of the leapfrog steps, which make them exact while matter dominates.
+_KICK = np.diff(np.append(_A[0], _MIDPOINTS) ** 1.5) / _A[:-1]
+_KICK_BEFORE = np.append(0, _A[1:] ** 1.5 - _MIDPOINTS**1.5) / _A  # its part up to the node
+_DRIFT = _STEP / (2 * _MIDPOINTS**1.5)
+
+_A_LAST = 1 / 1091  # last scattering
+_MULTIPOLE = 100  # near the peak of the lensing power
+_SHAPE_SCALE = 0.118  # per Mpc: the wavenumber at which Eisenstein & Hu's q is 1, for Planck's fit
+_PLANCK_LENSING = 89.916  # Mpc: the lensing integral of Planck's LCDM
+
+# ln[sigma(8 / h Mpc) / sigma(12 Mpc)] as a polynomial in ln(1.5 h), from CAMB at Planck's fit.
+_SIGMA8_SHAPE = (-0.0957, 0.6931, 0.0)
+
+
+class Growth:
+    """The growth of a batch of histories, which is worked out only when it is first asked for.
+
+    `hubble()` gives H at NODES, with the shape (..., len(NODES)). `values` are floats or columns
+    (..., 1); if they hold `gamma`, f = Omega_m(z)^gamma replaces the equation. Results have the
+    shape (..., len(z)), and are NaN past the first node.
+    """
+
+    def __init__(self, values: Values, hubble: Callable[[], Array]) -> None:
+        self._values, self._hubble = values, hubble
+
+    def factor(self, z: Any) -> Array:
+        """D(z), with D(0) = 1."""
+        return _interpolated(self._factor / _A, z) / ((1 + np.asarray(z)) * self.today)
+
+    def rate(self, z: Any) -> Array:
+        """f = d ln D / d ln a."""
+        return _interpolated(self._rate, z)
+
+    def fsigma8(self, z: Any, sigma8: Any) -> Array:
+        """The amplitude of velocities that redshift-space distortions measure, as in CAMB."""
+        # sigma8 counts the neutrinos, which hardly cluster; galaxies move with the other matter.
+        of_clustering = self._values["omegam"] / self._clustering
+        return sigma8 * of_clustering * self.rate(z) * self.factor(z)
+
+    @property
+    def today(self) -> Array:
+        """D(z = 0) as a column, where D = a + 2 a_eq / 3 early on."""
+        return self._factor[..., -1:]
+
+    def take(self, rows: Array) -> "Growth":
+        """Return some rows of the batch."""
+        values = {name: column[rows] for name, column in self._values.items()}
+        return Growth(values, lambda: self._hubble()[rows])
+
+    def ln_lensing(self) -> Array:
+        """ln of the CMB's lensing power at L = 100 for fixed early physics, as a column.
+
+        By Limber's approximation (Lewis & Challinor 2006, astro-ph/0601594, section 3) it goes as
+
+            integral of d chi [D_M(chi_* - chi) / D_M(chi_*)]^2 (D / a)^2 P(L / D_M(chi))
+
+        The shape of P is fixed. The result is near zero for Planck's LCDM.
+        """
+        values, root, equality = self._values, self._root_share, self._equality
+        H0, omk = values["H0"], values.get("omk", 0.0)
+        # d chi = c root d(2 sqrt a) / (H0 sqrt Omega_cb); before the nodes, radiation counts too.
+        scale = C_KM_S / (H0 * np.sqrt(self._clustering))
+        steps = (root[..., 1:] + root[..., :-1]) * (scale * np.diff(np.sqrt(_A)))
+        before = 2 * scale * (np.sqrt(_A[0] + equality) - np.sqrt(_A_LAST + equality))
+        comoving = np.cumsum(steps[..., ::-1], axis=-1)[..., ::-1].copy()  # today's is left out
+        source = comoving[..., :1] + before
+        kernel = transverse_distance(source - comoving, H0, omk) * self._factor[..., :-1]
+        power = _power_shape(_MULTIPOLE / transverse_distance(comoving, H0, omk))
+        integrand = (kernel / _A[:-1]) ** 2 * power
+        # The trapezoid rule; the integrand vanishes at both ends.
+        twice = np.vecdot(integrand, steps) + np.vecdot(integrand[..., 1:], steps[..., :-1])
+        twice = twice[..., None] + integrand[..., :1] * before
+        return np.log(twice / (2 * _PLANCK_LENSING * transverse_distance(source, H0, omk) ** 2))
+
+    @cached_property
+    def _clustering(self) -> Any:
+        """Omega_cb. A model without radiation has no neutrinos either."""
+        values = self._values
+        neutrinos = radiation.massive(values) if "omegar" in values else 0.0
+        return values["omegam"] - neutrinos * (100 / values["H0"]) ** 2
+
+    @property
+    def _equality(self) -> Any:
+        """a_eq, at which radiation and matter were equally dense."""
+        density = radiation.RELATIVISTIC if "omegar" in self._values else 0.0
+        return density * (100 / self._values["H0"]) ** 2 / self._clustering
+
+    @cached_property
+    def _root_share(self) -> Array:
+        """The square root of Omega_cb(a), at the nodes."""
+        return self._values["H0"] * np.sqrt(self._clustering) / _A**1.5 / self._hubble()
+
+    @cached_property
+    def _solution(self) -> tuple[Array, Array]:
+        return _leapfrog(self._root_share)
+
+    @cached_property
+    def _factor(self) -> Array:
+        """D at the nodes."""
+        start = _A[0] + 2 * self._equality / 3  # the growing mode of Meszaros (1974)
+        if GAMMA.name not in self._values:
+            return np.multiply(start, self._solution[0], order="C")
+        slope = (self._rate - 1) / _A  # of ln(D / a), by a
+        integral = _STEP * (np.cumsum(slope, axis=-1) - (slope + slope[..., :1]) / 2)
+        return start * _A / _A[0] * np.exp(integral)
+
+    @cached_property
+    def _rate(self) -> Array:
+        """f at the nodes."""
+        values, root = self._values, self._root_share
+        if GAMMA.name in values:
+            return (root**2 * (values["omegam"] / self._clustering)) ** values[GAMMA.name]
+        factor, momentum = self._solution
+        return root * (momentum / factor + root * _KICK_BEFORE) / np.sqrt(_A)
+
+
+def derived_labels(parameters: Collection[str], with_lensing: bool) -> dict[str, str]:
+    """The names and labels of what `derived` gives, for a model with these parameters."""
+    labels = {"ln_lensing": r"\ln A_\mathrm{late}"} if with_lensing else {}
+    if AMPLITUDE.name in parameters:
+        labels[SIGMA8.name] = SIGMA8.latex
+    if AMPLITUDE.name in parameters or SIGMA8.name in parameters:
+        labels["S8"] = "S_8"
+    return labels
+
+
+def derived(values: Values, growth: Growth, with_lensing: bool) -> dict[str, Array]:
+    """Derive columns: ln_lensing if wanted, and sigma8 and S8 if `values` hold an amplitude."""
+    with np.errstate(all="ignore"):
+        columns = {"ln_lensing": growth.ln_lensing()} if with_lensing else {}
+        if AMPLITUDE.name in values:
+            shape = np.polyval(_SIGMA8_SHAPE, np.log(1.5 * values["H0"] / 100))
+            columns[SIGMA8.name] = growth.today * np.exp(values[AMPLITUDE.name] + shape)
+        if (sigma8 := (values | columns).get(SIGMA8.name)) is not None:  # type: ignore[operator]
+            columns["S8"] = sigma8 * np.sqrt(values["omegam"] / 0.3) * np.ones_like(growth.today)
+    return columns
+
+
+def _leapfrog(root_share: Array) -> tuple[Array, Array]:
+    """D over its first value, and u half a step earlier, by the kick-drift-kick scheme.
+
+    With r = sqrt(Omega_cb(a)), the equation is the pair D' = r u / a^1.5 and u' = 1.5 r D / a^0.5.
+    """
+    root = np.ascontiguousarray(np.moveaxis(root_share, -1, 0))  # (nodes, ...)
+
+    # The start is the growing mode for a constant share of clustering matter.
+    first_rate = (np.sqrt(1 + 24 * root[0] ** 2) - 1) / 4
+    factor, momentum = np.empty_like(root), np.empty_like(root)
+    factor[0], momentum[0] = 1.0, first_rate * np.sqrt(_A[0]) / root[0]
+    for i, (kick, drift) in enumerate(zip(_KICK, _DRIFT, strict=True)):
+        momentum[i + 1] = momentum[i] + kick * root[i] * factor[i]
+        factor[i + 1] = factor[i] + drift * (root[i] + root[i + 1]) * momentum[i + 1]
+    return np.moveaxis(factor, 0, -1), np.moveaxis(momentum, 0, -1)
+
+
+def _interpolated(at_nodes: Array, z: Any) -> Array:
+    """Linearly in the scale factor."""
+    position = len(_A) / (1 + np.asarray(z, dtype=float)) - 1
+    below = position.astype(int).clip(0, len(_A) - 2)
+    share = np.where(position >= 0, position - below, np.nan)
+    return at_nodes[..., below] * (1 - share) + at_nodes[..., below + 1] * share
+
+
+def _power_shape(k: Array) -> Array:
+    """q T(q)^2, with the smooth T of Eisenstein & Hu 1998 (astro-ph/9709112, equation 29)."""
+    q = k / _SHAPE_SCALE
+    return q / (1 + (14.2 + 731 / (1 + 62.5 * q)) * q * q / np.log(2 * np.e + 1.8 * q)) ** 2

@@ -1,0 +1,1 @@
+"""The solvers: from a physical model and its priors to weighted samples and an evidence."""

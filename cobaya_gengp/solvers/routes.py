@@ -1,0 +1,55 @@
+"""The choice of a solver for a model."""
+
+from dataclasses import replace
+
+from cobaya_gengp.errors import AccuracyError, InputError, unknown
+from cobaya_gengp.execution import one_thread
+from cobaya_gengp.numerics.marginalise import WORST_ERROR
+from cobaya_gengp.solvers.bad_data import bad_data
+from cobaya_gengp.solvers.fast.correction import resolution_error
+from cobaya_gengp.solvers.fast.sampler import fast_solution, surrogate_of
+from cobaya_gengp.solvers.general import general_solution
+from cobaya_gengp.solvers.integration import integrated_solution
+from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.models.joint import JointModel
+from cobaya_gengp.solvers.solution import Solution
+
+SAMPLERS = ("auto", "general")
+_HOPELESS_EFFORT = 0.1  # a fit to data that nothing describes is only to be looked at
+
+
+def solve(model: Model, seed: int, tolerance: float, sampler: str = "auto") -> Solution:
+    """Sample the posterior by the quickest route that is accurate for this model."""
+    if sampler not in SAMPLERS:
+        raise unknown("sampler", sampler, SAMPLERS)
+    with one_thread():
+        if model.is_linear:  # measurements of H alone: the GP integrates out exactly
+            if sampler == "general":
+                raise InputError("the GP integrates out of these data exactly; use sampler: auto")
+            return integrated_solution(model, seed, tolerance)
+        if isinstance(model, JointModel):  # a GP that the data see through distances
+            return _solve_jointly(model, seed, tolerance, sampler == "auto")
+        if sampler == "auto":  # a theory, with few parameters
+            try:
+                return integrated_solution(model, seed, tolerance)
+            except AccuracyError:
+                pass
+        return general_solution(model, seed, tolerance)
+
+
+def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: bool) -> Solution:
+    """The fast path, or else the general sampler. A failure names any data that caused it."""
+    surrogate = surrogate_of(model)
+    cause, is_hopeless = bad_data(model, surrogate) or (None, False)
+    aim, effort = (WORST_ERROR, _HOPELESS_EFFORT) if is_hopeless else (tolerance, 1.0)
+    try:
+        found = fast_solution(surrogate, seed, aim, effort) if surrogate and try_fast else None
+        if not found and is_hopeless:
+            raise AccuracyError(cause)
+        found = found or general_solution(model, seed, tolerance)
+        resolution = resolution_error(found.ensemble)
+    except AccuracyError as error:
+        # The GP can chase a wild row that CPL leaves standing out.
+        cause, _ = (cause, None) if cause else bad_data(model, None) or (str(error), None)
+        raise AccuracyError(cause) from None
+    return replace(found, diagnostics={**found.diagnostics, "resolution_error": resolution})
