@@ -19,6 +19,7 @@ from . import checks
 from .array_input import ArrayInput, floats
 from .drifts import STEP_REDSHIFT, parse_drift
 from .matrices import Covariance
+from .scatter import parse_scatter
 
 _DRIFTING_KINDS = ("sn", "hubble", "bao", "distance")
 
@@ -48,6 +49,8 @@ class Dataset:
         "z_source" for lenses, and "fiducial_H_DA" in km/s for growth rates; 0 means none.
     drift : {None, "step", "power", "gp"}
         A systematic for which a fit allows. A step applies below `drift_z`.
+    scatter : dict or None
+        The prior on NAME_scatter, an unknown error that every row has besides those of `cov`.
     family : str or None
         Sets of one family rest on the same observations.
     citations : tuple of str
@@ -79,6 +82,8 @@ class Dataset:
     extra: Mapping[str, Array] = field(default_factory=dict)
     drift: str | None = None  # It is part of the model, so the checksum leaves it out.
     drift_z: float = STEP_REDSHIFT
+    scatter: Mapping[str, Any] | None = None  # The checksum leaves it out too.
+    definition: Any = field(default=None, compare=False)  # a user's functions; never stored
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", self.label or self.name)
@@ -114,6 +119,7 @@ class Dataset:
         fiducial_omegam: ArrayLike | None = None,
         fiducial_H_DA: ArrayLike | None = None,
         drift: str | Mapping[str, float] | None = None,
+        scatter: Any = None,
         label: str = "",
         check_values: bool = True,
     ) -> Self:
@@ -143,6 +149,8 @@ class Dataset:
             H(z) D_A(z) in km/s. A row with 0 is not corrected.
         drift : str or dict, optional
             As in `with_drift`.
+        scatter : float, list or dict, optional
+            As in `with_scatter`.
         check_values : bool
             Refuse values that seem to be of another quantity, or in other units.
 
@@ -163,7 +171,7 @@ class Dataset:
         data = cls(
             name, label=label, **given.fields(values, errors, cov, quantities, z_helio, extra)
         )
-        data = data.with_drift(drift)
+        data = data.with_drift(drift).with_scatter(scatter)
         if check_values:
             given.check_plausible(data.values, data.cov, data.quantities, data.extra)
         data = data.sorted()
@@ -323,6 +331,34 @@ class Dataset:
             )
         return replace(self, drift=form, drift_z=step)
 
+    def with_scatter(self, scatter: Any) -> Self:
+        """Return the same measurements, with an intrinsic scatter added in quadrature.
+
+        Parameters
+        ----------
+        scatter : float, list, dict or None
+            In the units of `values`. A number is added to the errors. A prior, such as [0, 1],
+            makes it the parameter NAME_scatter of a fit. None changes nothing.
+
+        Returns
+        -------
+        Dataset
+
+        Examples
+        --------
+        >>> data = gengp.Dataset.from_arrays([0.5], [90.0], [3.0])
+        >>> data.with_scatter(4).errors, data.with_scatter([0, 10]).scatter
+        (array([5.]), {'min': 0.0, 'max': 10.0})
+        """
+        if scatter is None:
+            return self
+        if self.kind in checks.WITHOUT_REDSHIFTS:
+            raise InputError(f"{self.name}: the rows of the CMB share no unit, and so no `scatter`")
+        parsed = parse_scatter(scatter, self.name)
+        if isinstance(parsed, dict):
+            return replace(self, scatter=parsed)
+        return self.with_error_floor(parsed)
+
     def with_error_floor(self, sigma: float) -> Self:
         """Return a copy with an independent error added in quadrature to every row.
 
@@ -343,7 +379,13 @@ class Dataset:
         """
         if not 0 <= sigma < np.inf:
             raise InputError(f"an error floor must be zero or more, not {sigma}")
-        return replace(self, cov=self.cov + sigma**2 * np.eye(len(self)))
+        if np.any(self.extra.get(checks.RELATIVE_ERROR, 0)):
+            raise InputError(
+                f"{self.name}: errors in per cent have no size until they have values; "
+                "add the scatter when you fit the mock"
+            )
+        covariance = self.covariance.plus_diagonal(np.full(len(self), sigma**2))
+        return replace(self, cov=covariance.matrix, covariance=covariance)
 
     def sorted(self) -> Self:
         """Return a copy with its rows in the standard order, which `with_values` may have left."""

@@ -44,6 +44,15 @@ class Covariance:
     def take(self, rows: Array) -> "Covariance":
         return Covariance(self.matrix[np.ix_(rows, rows)], self.digest)
 
+    def plus_diagonal(self, variances: Array) -> "Covariance":
+        """Return this matrix with independent errors added."""
+        matrix = self.matrix.copy()
+        matrix[np.diag_indices_from(matrix)] += variances
+        if self.digest is None:
+            return Covariance(matrix)
+        added = " ".join(f"{variance:.6e}" for variance in np.sort(variances))
+        return Covariance(matrix, hashlib.sha256(f"{self.digest} {added}".encode()).hexdigest())
+
 
 def symmetrise(matrix: Array, rows: int, name: str) -> Array:
     """Check `matrix`, and average the asymmetry of printed rounding away, in place."""

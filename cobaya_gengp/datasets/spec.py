@@ -16,9 +16,10 @@ from .checks import IN_MEMORY, MATRIX_FLAGS
 from .dataset import Dataset
 from .independence import check_independent
 from .reader import read_dataset
+from .scatter import parse_scatter
 
 # The keys that any entry may have, and those that describe a user's own table.
-COMMON_KEYS = (*selection.KEYS, "drift", "label")
+COMMON_KEYS = (*selection.KEYS, "drift", "scatter", "label")
 TABLE_KEYS = ("cov", "kind", "columns", *MATRIX_FLAGS, "asymmetric", "name")
 
 
@@ -34,6 +35,7 @@ def load_data(spec: Any, *, forecasts: bool = False) -> tuple[Dataset, ...]:
         - `z_min`, `z_max`, `quantities`: the rows to keep;
         - `drop`: redshifts, or DESI's tracers, to leave out;
         - `drift`: "step", {"step": z}, "power" or "gp", a systematic for the fit to allow for;
+        - `scatter`: an error to add in quadrature to every row, or a prior on one, as [0, 1];
         - `label`: its name in figures and tables;
         - for a table of your own, `cov` (a file or an array), `kind`, `columns`, `correlation`,
           `add_errors`, `inverse`, `asymmetric` and `name`.
@@ -82,10 +84,17 @@ def built_in_name(entry: Any) -> str | None:
 
 
 def described(data: Dataset, entry: Mapping[str, Any]) -> Dataset:
-    """Give a data set the `drift` and `label` of an entry, which change none of its numbers."""
+    """Apply the keys of an entry that change no number: `drift`, `label` and a free `scatter`."""
+    if _has_free_scatter(entry, data.name):
+        data = data.with_scatter(entry["scatter"])
     if entry.get("drift") is not None:
         data = data.with_drift(entry["drift"])
     return data if entry.get("label") is None else replace(data, label=str(entry["label"]))
+
+
+def _has_free_scatter(entry: Mapping[str, Any], name: str) -> bool:
+    given = entry.get("scatter")
+    return given is not None and isinstance(parse_scatter(given, name), dict)
 
 
 def _told_apart(datasets: list[Dataset]) -> tuple[Dataset, ...]:
@@ -102,8 +111,6 @@ def _source_key(entry: Mapping[str, Any]) -> str | None:
 
 
 def _load(entry: Any) -> Dataset:
-    if isinstance(entry, Dataset):
-        return entry
     entry = entry if isinstance(entry, Mapping) else {"data": entry}
     options = {key: value for key, value in entry.items() if value is not None}
     if (key := _source_key(options)) is None:
@@ -112,6 +119,9 @@ def _load(entry: Any) -> Dataset:
             f"data needs `path` (a file) or `name` (a built-in name), but has only {given}"
         )
     source = options.pop(key)
+    source = source.as_dataset() if hasattr(type(source), "as_dataset") else source
+    if isinstance(source, Dataset) and not options:
+        return source
     if isinstance(source, Dataset):
         _check_keys(options, source.name, (key, *COMMON_KEYS))
         data = source
@@ -127,7 +137,10 @@ def _load(entry: Any) -> Dataset:
     else:
         data = _from_table(source, options)
 
-    return described(selection.selected(data, options).factorised(), options)
+    data = selection.selected(data, options)
+    if not _has_free_scatter(options, data.name):
+        data = data.with_scatter(options.get("scatter"))
+    return described(data.factorised(), options)
 
 
 def _from_table(source: Any, options: dict[str, Any]) -> Dataset:

@@ -11,8 +11,8 @@ from .matrices import Covariance
 
 
 def record_of(data: Dataset) -> dict[str, Any]:
-    """All but its files and its covariance, which each format packs in its own way."""
-    left_out = ("files", "cov", "covariance")
+    """All but its files, its functions, and its covariance, which each format packs itself."""
+    left_out = ("files", "cov", "covariance", "definition")
     record = {f.name: getattr(data, f.name) for f in fields(data) if f.name not in left_out}
     extra = {name: column.tolist() for name, column in data.extra.items()}
     return record | {"extra": extra, "inverse_digest": data.covariance.digest}
