@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri, ndtri_exp
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.parameters import Normal, Parameter
+
+_TAIL = 0.1  # stretches a score of 7 to one of 41
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,20 @@ class Prior:
         if start >= stop:
             start, stop = self.from_unit(np.array([0.25, 0.75]))
         return float(start), float(stop)
+
+    @property
+    def bounds(self) -> Array:
+        """The range of a search. The data may pull a normal prior any number of widths."""
+        inner = self.from_unit(np.array([1e-9, 1 - 1e-9]))
+        if self.parameter.logarithmic:  # its tails must stay within its limits
+            return inner
+        ends = np.array([self.low, self.high])
+        return ends + np.array([1e-9, -1e-9]) * np.ptp(inner) if self.distribution else inner
+
+    def score(self, sampled: Any) -> Any:
+        """The unit normal with the same tail as this value has, however far out it lies."""
+        below, above = self.distribution.logcdf(sampled), self.distribution.logsf(sampled)
+        return np.where(below < above, ndtri_exp(below), -ndtri_exp(above))
 
     def from_unit(self, unit: Array) -> Array:
         if self.distribution:
@@ -142,6 +159,24 @@ class Priors:
         for i, prior in enumerate(self.free):
             points[:, i] = prior.from_unit(unit[:, i])
         return points
+
+    def spread_from_unit(self, unit: Array) -> tuple[Array, Array]:
+        """Points for those of the unit cube, and ln of the prior over their density.
+
+        In floating point the cube ends seven widths from the centre of a normal prior, but data in
+        tension pull further. So those priors get longer tails, which the weights undo.
+        """
+        points, log_weights = self.from_unit(unit), np.zeros(len(unit))
+        for i, prior in enumerate(self.free):
+            if not prior.distribution or prior.parameter.logarithmic:
+                continue
+            lower, median, upper = prior.from_unit(ndtr([-1.0, 0.0, 1.0]))
+            x, width = ndtri(unit[:, i]), (upper - lower) / 2
+            spread = median + width * (x + _TAIL * x**3)
+            log_jacobian = np.log(width * (1 + 3 * _TAIL * x**2) * np.sqrt(2 * np.pi)) + x**2 / 2
+            log_weights += prior.log_density(spread) + log_jacobian
+            points[:, i] = spread.clip(*prior.bounds)
+        return points, log_weights + self.log_order(points)
 
     def log_order(self, points: Array) -> Array:
         """The factor that keeps pairs in order, normalised so that the prior integrates to 1."""

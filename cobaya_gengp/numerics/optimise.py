@@ -60,7 +60,7 @@ def climb(
     if not priors.free or at_start == -np.inf:
         return start, at_start
     scale = np.array([np.ptp(prior.typical) for prior in priors.free])
-    bounds = np.array([prior.from_unit(np.array([1e-9, 1 - 1e-9])) for prior in priors.free])
+    bounds = np.array([prior.bounds for prior in priors.free])
     bounds /= scale[:, None]
     size = len(scale)
     offsets = _STEP * np.concatenate([np.zeros((1, size)), np.eye(size), -np.eye(size)])

@@ -189,13 +189,18 @@ def _table(runs: Sequence[Summary]) -> Table:
             number(run["occam_penalty"]),
             text.evidence_cell(run),
             number(run["delta_log_evidence"]),
+            number((run["against_lcdm"] or {}).get("log_bayes_factor")),
             text.significance_cell(run["against_lcdm"]),
         ]
         for run in runs
     ]
     header = [*map(words, ("Run", "Model", "Data")), *(text.LEVELS[key] for key in keys)]
     header += [text.CHI2, text.FIT, text.OCCAM, text.EVIDENCE]
-    header += [symbol("Delta ln Z", r"\Delta \ln Z"), words("Against ΛCDM")]
+    header += [
+        symbol("Delta ln Z", r"\Delta \ln Z"),
+        symbol("ln B", r"\ln B"),
+        words("Against ΛCDM"),
+    ]
     return Table("Results", header, rows, 3)
 
 

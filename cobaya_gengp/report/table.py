@@ -69,7 +69,7 @@ def plus_minus(value: float, error: float, style: str = ".2f") -> Cell:
 
 
 def interval(quantiles: Array | Mapping[str, Any] | None) -> Cell:
-    """Format (lower, median, upper), or a record of them, to three digits of the smaller error."""
+    """Format (lower, median, upper), or a record: three digits of the error, or two in LaTeX."""
     if quantiles is None:
         return EMPTY
     if isinstance(quantiles, Mapping):
@@ -78,16 +78,21 @@ def interval(quantiles: Array | Mapping[str, Any] | None) -> Cell:
     median, (down, up) = quantiles[1], np.diff(quantiles)
     if not up + down > 1e-9 * abs(median):
         return number(median, ".5g")
-    decimals = 2 - math.floor(math.log10(min(up, down) or max(up, down)))
+    return Cell(_rounded(median, up, down, 3).text, _rounded(median, up, down, 2).latex)
+
+
+def _rounded(median: float, up: float, down: float, digits: int) -> Cell:
+    """Write a value with its errors, to so many digits of the smaller one."""
+    decimals = digits - 1 - math.floor(math.log10(min(up, down) or max(up, down)))
     styles = [f".{max(decimals, 0)}f"] * 3
     if abs(decimals) > _MOST_DECIMALS:
-        digits = max(math.floor(math.log10(abs(median) or up + down)) + decimals, 0)
-        styles = [f".{digits}e", ".2e", ".2e"]
-    middle, up, down = map(format, (median, up, down), styles)
-    if up == down:
-        return symbol(f"{middle} +- {up}", rf"{_latex(middle)} \pm {_latex(up)}")
-    latex = f"{{{_latex(middle)}}}^{{+{_latex(up)}}}_{{-{_latex(down)}}}"
-    return symbol(f"{middle} +{up} -{down}", latex)
+        shown = max(math.floor(math.log10(abs(median) or up + down)) + decimals, 0)
+        styles = [f".{shown}e", *[f".{digits - 1}e"] * 2]
+    middle, above, below = map(format, (median, up, down), styles)
+    if above == below:
+        return symbol(f"{middle} +- {above}", rf"{_latex(middle)} \pm {_latex(above)}")
+    latex = f"{{{_latex(middle)}}}^{{+{_latex(above)}}}_{{-{_latex(below)}}}"
+    return symbol(f"{middle} +{above} -{below}", latex)
 
 
 def joined(cells: Sequence[Cell]) -> Cell:

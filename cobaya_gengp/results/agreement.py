@@ -12,7 +12,8 @@ class Agreement:
     name, label : str
         The data set's, or the parameter's. A sample's calibrators are NAME_calibrators.
     kind : str
-        "data", "prior" or "calibrators". The last are rows that also count in their data set.
+        "data", "prior", "calibrators" or "likelihood". Calibrators also count in their data set.
+        The last is another code's likelihood in a chain, if it measures one number.
     chi2 : float
         Its own, at the posterior mean.
     count : int
@@ -22,7 +23,8 @@ class Agreement:
         made of it. None if nothing in the fit can test it.
     is_flagged : bool
         Whether `p_value` is below 0.01 divided by the number of these records that have one. So
-        at most about 1% of fits to consistent data have any flag.
+        at most about 1% of fits to consistent data have any flag. A chain's other likelihoods
+        share a second 1%.
     is_cross_validated : bool
         Whether it was left out and predicted by the rest. Otherwise only its residuals were
         tested, which may miss a disagreement that the fit has absorbed.

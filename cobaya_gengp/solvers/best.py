@@ -3,7 +3,6 @@
 from functools import singledispatch
 
 import numpy as np
-from scipy.special import ndtri
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
@@ -65,11 +64,11 @@ def _by_least_squares(model: ParametricModel, seed: int = 0) -> Array:
 
     def residuals(point: Array) -> Array:
         misfit = model.observables.residual(priors.columns(point[None]), np.empty(0))[0]
-        scores = [ndtri(priors.free[i].cdf(point[i])) for i in shaped]
+        scores = [priors.free[i].score(point[i]) for i in shaped]
         return np.nan_to_num(np.append(misfit, scores), nan=1e6)
 
     if priors.free:
-        bounds = priors.from_unit(np.outer([1e-9, 1 - 1e-9], np.ones(len(priors.free))))
+        bounds = np.transpose([prior.bounds for prior in priors.free])
         scale = [np.ptp(prior.typical) for prior in priors.free]
         polished = [
             least_squares(residuals, x, bounds=bounds, x_scale=scale).x

@@ -25,7 +25,7 @@ from cobaya_gengp.physics import hubble_prior
 from cobaya_gengp.physics.probes import Probe, chi2_of
 from cobaya_gengp.results.agreement import Agreement
 from cobaya_gengp.verdicts import tension
-from cobaya_gengp.verdicts.normal_priors import magnitude_pull, normal_of
+from cobaya_gengp.verdicts.normal_priors import magnitude_pull, normal_of, pull_from_samples
 from cobaya_gengp.verdicts.tension import FLAGGED, Tension, least_of, place_of, two_sided
 
 if TYPE_CHECKING:
@@ -33,13 +33,14 @@ if TYPE_CHECKING:
 
 _SAMPLES = 64  # of the hyperparameters: from their prior, and as many from their posterior
 _TREND_TERMS = 4  # of a polynomial in the rank of the redshift
-_LEAST_SHRINKAGE = 0.25  # of a prior's variance; below that, the samples' noise would be a pull
+_NOTICEABLE = 2.0  # a prior so many widths from the posterior is tested, whatever else is known
 _SMALLEST_PRINTED = 1e-99
 
 
 def agreement(result: Posterior) -> list[Agreement]:
+    """Test each data set, calibration, normal prior and outside likelihood of a result."""
     if not result.datasets:
-        return []
+        return _of_outside_likelihoods(result)
     normals = _normal_priors(result)
     left_out, pulls = _cross_validated(result, bool(normals))
     fitted = list(zip(result.probes, result.predictions, strict=True))
@@ -55,7 +56,7 @@ def agreement(result: Posterior) -> list[Agreement]:
     return [
         replace(record, is_flagged=record.p_value is not None and record.p_value * tests < FLAGGED)
         for record in records
-    ]
+    ] + _of_outside_likelihoods(result)
 
 
 def tension_note(records: list[Agreement]) -> str:
@@ -69,6 +70,8 @@ def tension_note(records: list[Agreement]) -> str:
     note = f"TENSION: {_subject(worst)} disagrees with {rest} ({_chance(worst)})."
     if worst.place:
         note += f" {worst_row(worst)}"
+    elif worst.kind == "likelihood":  # what it measures is not known, and so neither is the side
+        note += f" It lies {worst.pull:.1f} sigma off."
     elif worst.pull:
         side = "high" if worst.pull > 0 else "low"
         sets_H0 = worst.kind == "calibrators" or worst.name == "Mb"
@@ -185,21 +188,31 @@ def _of_magnitude(
 def _of_prior(
     result: Posterior, name: str, centre: float, width: float, pulls: Mapping[str, float | None]
 ) -> Agreement:
-    """A posterior N(m, s^2) means that the rest alone put it (centre - m) / (width^2 - s^2)^0.5
-    standard deviations from the centre.
-    """
+    """Test one normal prior."""
     column, weights = result.samples.columns[name], result.samples.weights
-    offset = float(centre - np.average(column, weights=weights)) / width
-    variance = np.average((column - centre + offset * width) ** 2, weights=weights) / width**2
-    record = Agreement(name, f"Prior on {name}", "prior", offset**2, 1)
-    return _with_pull(record, pulls, name, offset / max(1 - variance, _LEAST_SHRINKAGE) ** 0.5)
+    offset, pull = pull_from_samples(column, weights, centre, width)
+    return _with_pull(Agreement(name, f"Prior on {name}", "prior", offset**2, 1), pulls, name, pull)
+
+
+def _of_outside_likelihoods(result: Posterior) -> list[Agreement]:
+    """The records of a chain's other likelihoods, from the pulls that were found on loading it."""
+    found = result.diagnostics.get("outside_likelihoods", {})
+    return [
+        Agreement(
+            name, name, "likelihood", own["chi2"], 1, p, p * len(found) < FLAGGED, pull=own["pull"]
+        )
+        for name, own in found.items()
+        for p in [two_sided(own["pull"])]
+    ]
 
 
 def _with_pull(
     record: Agreement, pulls: Mapping[str, float | None], key: str, from_residual: float
 ) -> Agreement:
-    """The cross-validated pull, if one was sought."""
+    """Add the cross-validated pull, if one was sought. A large chi2 is never left untested."""
     pull = pulls.get(key, float(from_residual))
+    if record.count == 1 and record.chi2 > max(_NOTICEABLE, abs(pull or 0)) ** 2:
+        pull = float(np.copysign(record.chi2**0.5, from_residual))
     if pull is None or not np.isfinite(pull):
         return record
     return replace(record, p_value=two_sided(pull), pull=pull, is_cross_validated=key in pulls)

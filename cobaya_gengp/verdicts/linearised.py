@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.linalg import block_diag
 
-from cobaya_gengp.arrays import Array
-from cobaya_gengp.numerics.linear_gaussian import LinearData
+from cobaya_gengp.arrays import Array, Values
+from cobaya_gengp.numerics.linear_gaussian import LinearData, LinearGaussian
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
@@ -14,6 +14,7 @@ from cobaya_gengp.solvers.models.unknowns import PARAMETERS, Unknowns
 from cobaya_gengp.verdicts.normal_priors import prior_chi2, shaped_priors
 
 _CANDIDATES = 512
+_HELD_TO = 0.03  # of its error: how closely a parameter is held at an edge
 _LOOSE_SCALE = 0.1  # a share of H
 
 
@@ -50,6 +51,35 @@ def linearised(model: Model, posterior: Ensemble) -> LinearisedFit:
     by_flat = (slopes[:, unknowns.spans[PARAMETERS]] * parameters.width)[:, parameters.is_flat]
     linear = LinearisedFit(unknowns, LinearData(observed, slopes), by_flat)
     return _with_loose_scale(linear, curve[0]) if model.observables.has_points else linear
+
+
+def held_at_edges(linear: LinearisedFit, values: Values) -> LinearisedFit | None:
+    """Hold each parameter at any edge of its prior that the linear fit would pass; None if none.
+
+    The normals that stand for flat priors have no edges, so they would let a neutrino mass go
+    negative and absorb a tension. As in an active-set method (Nocedal & Wright 2006, section
+    16.5), the parameter that is furthest out gets one very precise row, and the fit is repeated.
+    `values` are one sample of the hyperparameters.
+    """
+    block, first = linear.unknowns.parameters, linear.unknowns.spans[PARAMETERS].start
+    prior, held = linear.unknowns.prior(values), None
+    low, high = np.reshape([(own.low, own.high) for own in block.priors], (-1, 2)).T
+    for _ in block.priors:
+        fit = LinearGaussian(prior, linear.data)
+        mean = fit.mean[0, first:]
+        error = np.sqrt(np.abs(fit.covariance[0].diagonal()[first:])) + 1e-6 * block.width
+        beyond = np.abs(mean - mean.clip(low, high)) / error
+        if not beyond.max() > 0:
+            break
+        i, at = beyond.argmax(), len(linear.data.observed) - linear.assumed
+        row = np.eye(linear.unknowns.size)[first + i] / (_HELD_TO * error[i])
+        observed = np.insert(linear.data.observed, at, row[first + i] * mean.clip(low, high)[i])
+        data = LinearData(observed, np.insert(linear.data.jacobian, at, row, axis=0))
+        of_flat = (row[first:] * block.width)[block.is_flat]
+        by_flat = np.insert(linear.by_flat, at, np.pad(of_flat, (0, linear.assumed)), axis=0)
+        held = linear = linear._replace(data=data, by_flat=by_flat)
+        low[i], high[i] = -np.inf, np.inf
+    return held
 
 
 def _at_sites(model: Model, samples: Ensemble) -> Array:

@@ -11,6 +11,22 @@ from cobaya_gengp.numerics.linalg import solve_lower
 from cobaya_gengp.priors import Prior
 from cobaya_gengp.solvers.ensemble import Ensemble
 
+_LEAST_SHRINKAGE = 0.25  # of a prior's variance; below that, the samples' noise would be a pull
+
+
+def pull_from_samples(
+    column: Array, weights: Array, centre: float, width: float
+) -> tuple[float, float]:
+    """How many widths a measurement lies above the posterior mean, and its pull against the rest.
+
+    A posterior N(m, s^2) means that the rest alone put it (centre - m) / (width^2 - s^2)^0.5
+    standard deviations from the centre.
+    """
+    mean = np.average(column, weights=weights)
+    variance = np.average((column - mean) ** 2, weights=weights) / width**2
+    offset = float((centre - mean) / width)
+    return offset, offset / float(max(1 - variance, _LEAST_SHRINKAGE)) ** 0.5
+
 
 def normal_of(described: Any) -> tuple[float, float] | None:
     """The centre and width of a prior as `Priors.describe` gives it; None unless it is normal."""

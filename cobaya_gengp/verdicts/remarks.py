@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cobaya_gengp.arrays import Array
 from cobaya_gengp.numerics.mixture import ONE_SIGMA, weighted_quantiles
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.verdicts.edges import EDGE, EdgeTrial
 
 _PILED = 1.5 * EDGE  # the mass at an edge: half as much again as under a flat posterior
 _PRESSED = 0.75  # with so much there, the data want a value beyond it, too far to try out
+_NOTICEABLE_CUT = 0.04  # by `_share_beyond`; a normal posterior cut at two sigma gives this
 _LIKE_THE_PRIOR = 0.8  # the width of a band, over the prior's
 
 
@@ -37,8 +39,38 @@ def check_priors(result: Posterior) -> Posterior:
         spread = np.ptp(weighted_quantiles(position, samples.weights, ONE_SIGMA))
         if spread > 0.55 and name not in of_process:
             loose.append(name)
-    result = result.with_diagnostics(at_prior_edge=piled, unconstrained=loose)
+    cut = [edge for edge in _cuts(result, [*of_process, *loose]) if edge not in piled]
+    if cut:
+        result = result.with_notes(
+            cut=f"A prior cuts off a tail of the posterior ({'; '.join(cut)}), which narrows the "
+            "intervals. Widen it, unless that edge is meant."
+        )
+    result = result.with_diagnostics(at_prior_edge=piled + cut, unconstrained=loose)
     return result.with_notes(**dict(_sentences(piled, loose, list(_drifts_of_the_prior(result)))))
+
+
+def _cuts(result: Posterior, skipped: list[str]) -> Iterator[str]:
+    """Yield each edge that cuts a tail off a parameter's posterior, with no pile-up there."""
+    samples, priors = result.samples, {prior.name: prior for prior in result.model.priors.free}
+    for name in samples.fitted:
+        if name in (*skipped, *result.unmeasured) or not np.ptp(column := samples.columns[name]):
+            continue
+        prior = priors.get(name)
+        for edge in samples.ranges.get(name) or ((prior.low, prior.high) if prior else ()):
+            is_chosen = np.isfinite(edge) and not (prior and edge == prior.parameter.floor)
+            if (
+                is_chosen
+                and _share_beyond(np.abs(column - edge), samples.weights) > _NOTICEABLE_CUT
+            ):
+                yield f"{name} at {edge:g}"
+
+
+def _share_beyond(distances: Array, weights: Array) -> float:
+    """The mass past an edge, if the fall across its two nearest bands went on geometrically."""
+    band = np.ptp(weighted_quantiles(distances, weights, ONE_SIGMA)) / 4
+    near, next_ = (np.average(distances // band == k, weights=weights) for k in (0, 1))
+    fall = min(near / next_, 0.9) if next_ else 0.0
+    return float(near * fall / (1 - fall))
 
 
 def _sentences(piled: list[str], loose: list[str], drifts: list[str]) -> Iterator[tuple[str, str]]:

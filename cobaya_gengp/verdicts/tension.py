@@ -7,7 +7,8 @@ jointly Gaussian, so with the left-out set last, the Cholesky factor of their co
     r = L_bb^-1 (y_b - E[y_b | y_others])
 
 which is a vector of unit normals if the set agrees with the rest. Some hundreds of hyperparameter
-samples are reweighted to the posterior of the other data alone.
+samples are reweighted to the posterior of the other data alone. Where the data press a parameter
+against the edge of its prior, the tests are also made with it held there.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ from cobaya_gengp.numerics.proposal import sobol_points
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model, batches, rows_of
 from cobaya_gengp.solvers.models.unknowns import PARAMETERS, Unknowns
-from cobaya_gengp.verdicts.linearised import LinearisedFit, linearised
+from cobaya_gengp.verdicts.linearised import LinearisedFit, held_at_edges, linearised
 from cobaya_gengp.verdicts.normal_priors import normal_of
 
 FLAGGED = 0.01  # a smaller p-value is a tension
@@ -101,6 +102,28 @@ def cross_validate(
     A calibration is the normal prior of a parameter, under that parameter's name, or what fixes
     the magnitude of a supernova sample, under the sample's. It has None if the rest cannot tell.
     """
+    with one_thread():
+        linear = linearised(model, posterior)
+        drawn = _hyperparameters(model, linear.unknowns, posterior, seed, samples)
+        tests, pulls = _left_out(model, linear, *drawn)
+        if held := held_at_edges(linear, posterior.spot_checks(1).values):
+            # Each version misses a part of a tension that lies across the edge, and adds none.
+            held_tests, held_pulls = _left_out(model, held, *drawn)
+            pairs = zip(tests, held_tests, strict=True)
+            tests = [
+                min(pair, key=lambda test: 2 if test.p_value is None else test.p_value)
+                for pair in pairs
+            ]
+            pulls = {
+                n: max(x, held_pulls[n], key=lambda pull: abs(pull or 0)) for n, x in pulls.items()
+            }
+    return tests, pulls
+
+
+def _left_out(
+    model: Model, linear: LinearisedFit, values: Values, from_prior: Array
+) -> tuple[list[Tension], dict[str, float | None]]:
+    """The results of `cross_validate` for one linear problem, at these hyperparameters."""
     observables = model.observables
     sets = [
         (probe.data, part, np.arange(at.start, at.stop))
@@ -111,23 +134,20 @@ def cross_validate(
     ]
     parts: list[list[_Prediction]] = []
     freed: list[tuple[Array, ...]] = []
-    with one_thread():
-        linear = linearised(model, posterior)
-        values, from_prior = _hyperparameters(model, linear.unknowns, posterior, seed, samples)
-        names, shifts = _calibrations(model, linear)
-        for rows in batches(len(from_prior), max(linear.data.jacobian.shape) ** 2):
-            prior = linear.unknowns.prior(rows_of(values, rows))
-            predictive = LinearGaussian(prior, linear.data).predictive
-            covariance = predictive.covariance
-            residual = linear.data.observed - predictive.mean + np.zeros(covariance.shape[:2])
-            parts.append(
-                [
-                    _predict(linear, residual, covariance, left_out, p.whitener)
-                    for _, p, left_out in sets
-                ]
-            )
-            if names:
-                freed.append(_set_free(linear, residual, predictive.factor, shifts))
+    names, shifts = _calibrations(model, linear)
+    for rows in batches(len(from_prior), max(linear.data.jacobian.shape) ** 2):
+        prior = linear.unknowns.prior(rows_of(values, rows))
+        predictive = LinearGaussian(prior, linear.data).predictive
+        covariance = predictive.covariance
+        residual = linear.data.observed - predictive.mean + np.zeros(covariance.shape[:2])
+        parts.append(
+            [
+                _predict(linear, residual, covariance, left_out, p.whitener)
+                for _, p, left_out in sets
+            ]
+        )
+        if names:
+            freed.append(_set_free(linear, residual, predictive.factor, shifts))
     wholes = [_Prediction(*_joined(batched)) for batched in zip(*parts, strict=True)]
     log_weights = _log_prior_weights(wholes[0].log_all, from_prior)
     by_data = {

@@ -19,3 +19,9 @@ def test_an_interval_reads_back_to_a_hundredth_of_its_error(median, up, down):
 def test_latex_has_powers_of_ten_and_no_empty_columns():
     table = Table("T", list(map(words, "abc")), [[words("x_1"), EMPTY, number(1.5e-7, ".2g")]])
     assert "a & c" in table.latex() and r"x\_1 & $1.5 \times 10^{-7}$" in table.latex()
+
+
+def test_latex_gives_two_digits_of_the_error():
+    cell = interval(np.array([67.068, 67.678, 68.293]))
+    assert cell.text == "67.678 +0.615 -0.610"
+    assert interval(np.array([67.068, 67.678, 68.291])).latex == r"$67.68 \pm 0.61$"

@@ -14,6 +14,7 @@ from cobaya_gengp.plugin.components.gp_background import GPBackground
 from cobaya_gengp.plugin.loading.chains import Parents, StoredRun, read_run
 from cobaya_gengp.plugin.loading.gp_runs import from_gp
 from cobaya_gengp.plugin.loading.guided_runs import from_background, from_camb
+from cobaya_gengp.plugin.loading.outside import outside_pulls
 from cobaya_gengp.plugin.loading.parametric_runs import from_parametric
 from cobaya_gengp.plugin.loading.run_data import curve_components, run_data
 from cobaya_gengp.plugin.runs.paths import Prefix
@@ -82,6 +83,8 @@ def _posterior(run: StoredRun, name: str, seed: int) -> Posterior:
     if not result.has_arbitrary_scale:
         error = quantile_error(result.ensemble, in_order=run.kind == "mcmc")
         result = result.with_diagnostics(H0_monte_carlo_error=error)
+    if pulls := outside_pulls(run, result.other_likelihoods):
+        result = result.with_diagnostics(outside_likelihoods=pulls)
     if run.problem:
         result = result.with_notes(
             convergence=f"The chain has not converged: {run.problem}. Do not quote it."

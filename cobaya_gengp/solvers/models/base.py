@@ -163,8 +163,7 @@ class Model(ABC):
 
     def from_unit(self, unit: Array) -> tuple[Array, Array]:
         """Points for those of the unit cube, and ln of the prior over their density."""
-        points = self.priors.from_unit(unit)
-        return points, self.priors.log_order(points)
+        return self.priors.spread_from_unit(unit)
 
     def plugged_in(self, values: Values) -> dict[str, Array]:
         """A batch, with all that predictions need besides the curve's GP."""
