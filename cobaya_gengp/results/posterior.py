@@ -63,6 +63,7 @@ class Posterior(Queries):
     best: Posterior | Specification | None = None
     significance: Significance | None = None  # of a saved fit, so that it is not worked out again
     drift_significance: Mapping[str, Significance] = field(default_factory=dict)  # by data set
+    tests: Mapping[str, Significance] = field(default_factory=dict)  # by the name of the null
     plug_in: list[Posterior] = field(default_factory=list)  # the fit of `best`, once it is made
 
     def __repr__(self) -> str:

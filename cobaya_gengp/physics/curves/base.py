@@ -76,6 +76,8 @@ class Curve:
     has_radiation = False
     smoother_by = 0  # H has this many more derivatives than the GP
     origin = 0.0
+    # If the data are far from linear in its GP: the curve whose GP is its own, `transformed`.
+    linear_in: ClassVar[str | None] = None
 
     def __init_subclass__(cls) -> None:
         if "null" not in vars(cls):
@@ -129,6 +131,10 @@ class Curve:
     def process_in(self, universe: ExpansionHistory) -> Array:
         """The GP that gives these histories, which hold H and H'; NaN where none does."""
         return np.full(len(universe.z), np.nan)
+
+    def transformed(self, values: Values, averages: Array) -> Array:
+        """The cell averages of the GP of the curve `linear_in`, from those of its own."""
+        return averages
 
     def coordinate(self, z: Array) -> Array:
         """The kernel's input x(z)."""

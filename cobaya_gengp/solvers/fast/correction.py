@@ -120,7 +120,7 @@ def weigh_curves(
 
 def resolution_error(exact: Ensemble) -> float:
     """The root-mean-square change of ln L over the posterior when the cells are doubled."""
-    model = exact.model
+    model = cast(JointModel, exact.model).linear_form
     finer = JointModel(model.spec.changed(cells=2 * model.spec.cells), any_cells=True)
     values = exact.spot_checks(12).values
     with one_thread(), np.errstate(invalid="ignore"):

@@ -33,6 +33,7 @@ from cobaya_gengp.numerics.mixture import (
 )
 from cobaya_gengp.solvers.fast.correction import Correction, HyperparameterSamples, weigh_curves
 from cobaya_gengp.solvers.fast.shifted import ShiftedSurrogate, floored
+from cobaya_gengp.solvers.fast.sifted import SiftedSurrogate, sifted_solution
 from cobaya_gengp.solvers.fast.slices import SLICED, SlicedSurrogate, sliced
 from cobaya_gengp.solvers.fast.surrogate import Surrogate
 from cobaya_gengp.solvers.models.joint import JointModel
@@ -62,8 +63,10 @@ class _Round(NamedTuple):
     curves: int
 
 
-def surrogate_of(model: JointModel) -> Surrogate | None:
+def surrogate_of(model: JointModel) -> Surrogate | SiftedSurrogate | None:
     """Linearise about the best of some hyperparameters. None if no best curve is found."""
+    if model.curve.linear_in:
+        return SiftedSurrogate.of(model)
     unknowns = Unknowns(
         model.observables, model.priors, model.curve.chart.nearly_linear(model.priors)
     )
@@ -91,9 +94,11 @@ def surrogate_of(model: JointModel) -> Surrogate | None:
 
 
 def fast_solution(
-    surrogate: Surrogate, seed: int, tolerance: float, effort: float = 1.0
+    surrogate: Surrogate | SiftedSurrogate, seed: int, tolerance: float, effort: float = 1.0
 ) -> Solution | None:
     """Sample with a share `effort` of the usual budgets. None if the result cannot be trusted."""
+    if isinstance(surrogate, SiftedSurrogate):
+        return sifted_solution(surrogate, seed, tolerance, effort)
     rounds = _rounds(surrogate, seed, tolerance, effort)
     first = next(rounds, None)
     if first and effort == 1 and (slices := _in_slices(surrogate, first.correction)):

@@ -16,7 +16,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.numerics.linalg import solve_lower
 from cobaya_gengp.numerics.linear_gaussian import LinearData, LinearGaussian
-from cobaya_gengp.physics.curves import curve_of
+from cobaya_gengp.physics.curves import curve_of, quintessence  # noqa: F401  (it registers itself)
 from cobaya_gengp.physics.observables import Observables
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.specification import Specification
@@ -58,6 +58,17 @@ class JointModel(Model):
         anchor = [probe_of(_ANCHOR)] * self.is_anchored
         probes = [*self.probes, *anchor]
         return Observables(curve_of(self.spec, probes) if anchor else self.curve, probes)
+
+    @cached_property
+    def linear_form(self) -> "JointModel":
+        """The same data and kernel under the curve in whose GP they are nearly linear."""
+        if not (name := self.curve.linear_in):
+            return self
+        known = {form for p in self.curve.parameters() for form in p.forms}
+        linear = curve_of(self.spec.changed(curve=name), self.probes)
+        own = known - {form for p in linear.parameters() for form in p.forms}
+        priors = {key: prior for key, prior in (self.spec.priors or {}).items() if key not in own}
+        return JointModel(self.spec.changed(curve=name, priors=priors), any_cells=True)
 
     def evaluate(self, values: Values) -> Evaluation:
         fit = self.laplace(values)
