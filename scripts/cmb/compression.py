@@ -51,30 +51,28 @@ class Universe(NamedTuple):
 
 
 def universe(lmax: int = LMAX, **changes: float) -> Universe:
-    """With some of FIDUCIAL changed, or with `mnu`."""
+    """With some of FIDUCIAL changed, or with `mnu`. Its spectra have no calibration yet."""
     point = FIDUCIAL | changes
     calibration = point.pop("calibration")
-    spectra, coordinates = _from_camb(lmax, **point)
-    scaled = {name: spectra[name] / calibration**2 for name in ("tt", "te", "ee")}
-    return Universe({**spectra, **scaled}, np.append(coordinates, calibration))
+    solved = dict(_from_camb(lmax, **point))
+
+    # The coordinates are those of our own formulas, whose small errors then cancel in a fit.
+    values = _our_values(point, float(solved.pop("H0")))
+    angle = THEORIES["cpl"].early_universe(values)["thetastar"]
+    growth = THEORIES["cpl"].growth(values)
+    amplitude = np.log(solved.pop("sigma12") / growth.today)
+    kept = [angle, point["ombh2"], point["ombh2"] + point["omch2"], growth.ln_lensing(), amplitude]
+    return Universe(solved, np.hstack([*kept, point["ns"], point["tau"], calibration]))
 
 
 @cache
-def _from_camb(lmax: int, **point: float) -> Universe:
+def _from_camb(lmax: int, **point: float) -> dict[str, Array]:
+    """The spectra, H0, and the amplitude of clustering in spheres of 12 Mpc."""
     options = _camb_options(lmax, **point)
     results = camb.get_results(options)
     tt, ee, _, te = results.get_lensed_scalar_cls(lmax, CMB_unit="muK").T
     spectra = {"tt": tt, "te": te, "ee": ee, "pp": results.get_lens_potential_cls(lmax)[:, 0]}
-
-    # The coordinates are those of our own formulas, whose small errors then cancel in a fit.
-    values = _our_values(point, options.H0)
-    angle, growth = (
-        THEORIES["cpl"].early_universe(values)["thetastar"],
-        THEORIES["cpl"].growth(values),
-    )
-    amplitude = np.log(results.get_sigmaR(12.0, -1, hubble_units=False) / growth.today)
-    kept = [angle, point["ombh2"], point["ombh2"] + point["omch2"], growth.ln_lensing(), amplitude]
-    return Universe(spectra, np.hstack([*kept, point["ns"], point["tau"]]))
+    return spectra | {"H0": options.H0, "sigma12": results.get_sigmaR(12.0, -1, hubble_units=False)}
 
 
 def _camb_options(lmax: int, logA: float, **point: float) -> camb.CAMBparams:
@@ -84,7 +82,7 @@ def _camb_options(lmax: int, logA: float, **point: float) -> camb.CAMBparams:
         num_massive_neutrinos=3 if "mnu" in point else 1,
         dark_energy_model="ppf",
         lmax=lmax,
-        lens_potential_accuracy=4,
+        lens_potential_accuracy=4 if lmax <= LMAX else 6,
         redshifts=[0.0],
         WantTransfer=True,
     )
@@ -109,10 +107,11 @@ class Compression:
         lmax: int = LMAX,
     ) -> None:
         self._bands, self._lmax = bands, lmax
+        self._fiducial, self._low_EE = universe(lmax), tuple(tau)
+        covariances = [band.marginal_cov(self._fiducial.spectra) for band in bands]
         priors = np.diag([tau[1], calibration_error]) ** 2
-        self._factor = np.linalg.cholesky(block_diag(*(band.cov for band in bands), priors))
+        self._factor = np.linalg.cholesky(block_diag(*covariances, priors))
         self._observed = np.hstack([*(band.values for band in bands), tau[0], 1.0])
-        self._fiducial = universe(lmax)
 
         pairs = [
             [universe(lmax, **{key: FIDUCIAL[key] + side}) for side in (step, -step)]
@@ -164,7 +163,9 @@ class Compression:
 
     def _residual(self, at: Universe) -> Array:
         """The whitened data less their prediction."""
-        predicted = [*(band.predict(at.spectra) for band in self._bands), at.coordinates[-2:]]
+        scaled = {name: at.spectra[name] / at.coordinates[-1] ** 2 for name in ("tt", "te", "ee")}
+        seen = {True: {**at.spectra, **scaled}, False: at.spectra}
+        predicted = [*(b.predict(seen[b.shares]) for b in self._bands), at.coordinates[-2:]]
         return solve_triangular(self._factor, self._observed - np.hstack(predicted), lower=True)
 
     def _effects(self, universes: Iterable[Universe]) -> Array:
