@@ -84,9 +84,8 @@ class Dataset:
     drift_z: float = STEP_REDSHIFT
     scatter: Mapping[str, Any] | None = None  # The checksum leaves it out too.
     definition: Any = field(default=None, compare=False)  # a user's functions; never stored
-    # How the whole CMB's rows are tied to the tau that they marginalise: see `optical_depth.py`.
-    # It changes no likelihood of these rows, so the checksum leaves it out.
-    optical_depth: Mapping[str, Any] | None = None
+    # Of the whole CMB, as `early.py` describes. Stored checksums predate it, and leave it out.
+    supplement: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", self.label or self.name)
