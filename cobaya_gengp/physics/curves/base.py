@@ -136,6 +136,10 @@ class Curve:
         """The cell averages of the GP of the curve `linear_in`, from those of its own."""
         return averages
 
+    def transformed_moments(self, values: Values, covariance: Array) -> tuple[Array, Array]:
+        """The prior mean and covariance of `transformed`, for a zero-mean GP of this covariance."""
+        return np.zeros(covariance.shape[:-1]), covariance
+
     def coordinate(self, z: Array) -> Array:
         """The kernel's input x(z)."""
         return z

@@ -50,6 +50,16 @@ class QuintessenceCurve(MatterCurve):
         envelope = 2 * self._scale_factors ** (values[THAWING.name] / 2)
         return 1 - np.cos(averages * envelope.astype(averages.dtype))
 
+    def transformed_moments(self, values: Values, covariance: Array) -> tuple[Array, Array]:
+        """For normals x and y of zero mean, <cos x> = exp(-<x^2> / 2), and
+
+        <cos x cos y> = <cos x> <cos y> cosh <x y>
+        """
+        envelope = 2 * self._scale_factors ** (values[THAWING.name] / 2)
+        angles = covariance * envelope[..., None] * envelope[..., None, :]
+        cosines = np.exp(-np.einsum("...ii->...i", angles) / 2)
+        return 1 - cosines, cosines[..., None] * cosines[..., None, :] * (np.cosh(angles) - 1)
+
     def as_w(self, values: Values, realisation: Realisation, z: Array) -> Realisation:
         """The same curves as realisations of 1 + w, with as many derivatives at `z`."""
         averages = self.transformed(values, realisation.averages)

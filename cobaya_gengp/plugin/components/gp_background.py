@@ -23,11 +23,13 @@ from cobaya_gengp.plugin.runs.optional import AMPLITUDES, priors_for_theory
 from cobaya_gengp.solvers.guided.base import GuidedModel, Reader
 from cobaya_gengp.solvers.guided.dark_energy import GuidedDarkEnergy
 from cobaya_gengp.solvers.guided.hubble import GuidedHubble
+from cobaya_gengp.solvers.guided.quintessence import GuidedQuintessence
 
 _MODELS: dict[str, type[GuidedModel]] = {
     "H": GuidedHubble,
     "w": GuidedDarkEnergy,
     "f_de": GuidedDarkEnergy,
+    "quintessence": GuidedQuintessence,
 }
 
 
@@ -35,8 +37,8 @@ class GPBackground(Background, GuidedCurve):
     """H(z), distances and growth of a Gaussian-process curve.
 
     A Cobaya theory for any likelihood of the background. The curve itself is sampled, so the chain
-    is the exact posterior. The likelihood block must also hold `GPPrior`. Growth needs a curve of w
-    or f_de, and then has the parameters that it has under `LCDM`.
+    is the exact posterior. The likelihood block must also hold `GPPrior`. Growth needs any curve
+    but H, and then has the parameters that it has under `LCDM`.
 
     Parameters
     ----------
@@ -45,12 +47,13 @@ class GPBackground(Background, GuidedCurve):
     guide : str, dict or list, optional
         Data that only speed up the sampling. By default they resemble the run's likelihoods.
     early_universe : bool, optional
-        With w or f_de, samples ``ombh2`` and derives ``rdrag``, ``omch2`` and ``thetastar``. By
-        default it is true beside `CMB`, or if ``ombh2`` is given a prior or a value.
+        With any curve but H, samples ``ombh2`` and derives ``rdrag``, ``omch2`` and ``thetastar``.
+        By default it is true beside `CMB`, or if ``ombh2`` is given a prior or a value.
     z_max : float, optional
         Where a curve of H ends: by default 2.5.
     modes : int, default 8
         The number of the curve's smooth modes that are sampled, as ``curve_u0``, ``curve_u1``, ...
+        Quintessence has only the first.
 
     Examples
     --------

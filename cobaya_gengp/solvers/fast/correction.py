@@ -22,7 +22,9 @@ from cobaya_gengp.numerics.marginalise import REPLICATES, replicate_errors
 from cobaya_gengp.numerics.mixture import effective_size, resample
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.fast.ridge import curved_directions, onto_ridge
+from cobaya_gengp.solvers.fast.sifted import weigh_at
 from cobaya_gengp.solvers.models.base import batches, rows_of
+from cobaya_gengp.solvers.models.base import each as one_by_one
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.models.unknowns import Unknowns
 from cobaya_gengp.solvers.solution import MOST_KEPT
@@ -82,6 +84,7 @@ def correct(ensemble: Ensemble, seed: int, curves: int = _CURVES_OF_A_CHAIN) -> 
     """
     model = cast(JointModel, ensemble.model)
     count = min(len(ensemble) ** 2, _SAMPLES_OF_A_CHAIN, -(-curves // 4))
+    count //= 2 if model.curve.linear_in and count > 1 else 1  # its samples cost twice as much
     chosen = ensemble.take(resample(ensemble.weights, count))
     samples = HyperparameterSamples(model.unknowns, chosen.values, H0=chosen.known)
     correction = weigh_curves(model, samples, curves // count, np.random.default_rng(seed))
@@ -94,11 +97,15 @@ def weigh_curves(
     """Draw and weigh `each` curves for every sample. None if not one of them is possible."""
     count, size = len(next(iter(samples.values.values()))), max(model.unknowns.size, 32)
     each -= each % len(samples.betas)
-    spans = list(batches(count, size * max(size, each)))
     with one_thread():
-        parts = [
-            _weighed(model, samples, rows, each, rng) for rows in progress("exact curves", spans)
-        ]
+        if model.curve.linear_in:
+            points = progress("exact curves", list(one_by_one(samples.values)))
+            parts = [part for at in points if (part := weigh_at(model, at, each, rng))]
+        else:
+            spans = progress("exact curves", list(batches(count, size * max(size, each))))
+            parts = [_weighed(model, samples, rows, each, rng) for rows in spans]
+    if not parts:
+        return None
     values = {name: np.concatenate([part[0][name] for part in parts]) for name in parts[0][0]}
     curves, log_weights = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
     if (top := log_weights.max()) == -np.inf:

@@ -28,13 +28,14 @@ from cobaya_gengp.numerics.marginalise import (
     replicate_errors,
     tempered_proposal,
 )
-from cobaya_gengp.numerics.mixture import effective_size
+from cobaya_gengp.numerics.mixture import effective_size, resample
 from cobaya_gengp.numerics.proposal import Proposal, Stream, log_normal, sobol_points, to_unit
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.solvers.ensemble import Ensemble
-from cobaya_gengp.solvers.fast.sieve import Sieve, fixed_normals, holding
 from cobaya_gengp.solvers.models.base import batches, rows_of
 from cobaya_gengp.solvers.models.joint import JointModel
+from cobaya_gengp.solvers.models.sieve import Sieve, fixed_normals, holding, weights_of
+from cobaya_gengp.solvers.models.transformed import CURVES, linearised_at
 from cobaya_gengp.solvers.models.unknowns import Unknowns
 from cobaya_gengp.solvers.solution import MOST_KEPT, Solution
 
@@ -45,6 +46,7 @@ _SIFTING_POWER = 0.7  # of the linear likelihood, so that its errors do not make
 _CHORD_STEPS = 2
 _FREEDOM = 16  # of the Student's t from which r is drawn, whose tails keep the weights bounded
 _LEAST_EFFICIENCY = 0.05
+_SEARCHES, _SEARCH_POINTS = 3, 64  # for the best hyperparameters
 _EXCLUDED = 1e4  # in errors: the residual that stands for a value at which nothing is predicted
 
 
@@ -130,6 +132,21 @@ class SiftedSurrogate:
         """A rough ln L at points (samples, free parameters) in their sampled form."""
         return self.averages(self.priors.columns(points), curves)[0]
 
+    def best(self, seed: int) -> Array:
+        """The point of the highest ln L, by searches of ever smaller boxes about the best so far.
+
+        An average in single precision is too rough for the differences that a gradient takes.
+        """
+        priors = self.priors
+        centre = np.full(len(priors.free), 0.5)
+        for search in range(_SEARCHES if priors.free else 0):
+            offsets = sobol_points(len(centre), _SEARCH_POINTS, seed + search) - 0.5
+            unit = np.vstack([centre, centre + offsets / 2**search]).clip(1e-9, 1 - 1e-9)
+            points = priors.from_unit(unit)
+            heights = self.log_likelihood(points, CURVES // 2) + priors.log_order(points)
+            centre = unit[heights.argmax()]
+        return priors.from_unit(centre[None])[0]
+
 
 class Weighed(NamedTuple):
     """Curves with ln of their exact weights, whose sum is the evidence."""
@@ -175,6 +192,29 @@ def sifted_solution(
     return found if is_sound else None
 
 
+def weigh_at(
+    model: JointModel, values: Values, count: int, rng: np.random.Generator
+) -> tuple[dict[str, Array], Array, Array] | None:
+    """Exact curves at one sample of a chain: their values, their GP and ln of their weights.
+
+    The chain followed the sieve's average over fixed normals. These curves come from new ones, so
+    the weights also undo that average's noise. None if the sample predicts nothing.
+    """
+    if (fit := linearised_at(model, values)) is None:
+        return None
+    sieve = Sieve.of_one(model.curve, fit)
+    (followed,), _ = sieve.averages(fixed_normals(CURVES, sieve.size))
+    sieve.factors *= rng.choice([-1.0, 1.0], sieve.size)
+    normals = fixed_normals(CURVES, sieve.size)[:, rng.permutation(sieve.size)]
+    ((_, log_likes),) = sieve.sifted(normals)
+    weights = weights_of(log_likes)
+    rows = resample(weights, count, 1 - rng.random())
+    curves, members = normals[rows] @ sieve.factors[0].T, np.zeros(count, dtype=int)
+    found, log_exact = _exact(model.linear_form.unknowns, fit.jacobian, sieve, members, curves, rng)
+    log_exact -= np.log(CURVES * weights[rows]) + followed + model.observables.log_constant
+    return found, curves, log_exact
+
+
 def _proposal(surrogate: SiftedSurrogate, rng: np.random.Generator) -> Proposal | None:
     """Where to sample the hyperparameters; None if none is free."""
     priors = surrogate.priors
@@ -212,7 +252,9 @@ def _round(
             sieve, left_out = surrogate.sieve(surrogate.priors.columns(points[rows]))
             steer = log_weights[rows] + left_out
             members, curves, log_chances = _kept(sieve, steer, each, kept // REPLICATES, rng)
-            values, log_exact = weigh_exactly(surrogate, sieve, members, curves, rng)
+            values, log_exact = _exact(
+                surrogate.unknowns, surrogate.jacobian, sieve, members, curves, rng
+            )
             log_exact += log_weights[rows][members] - log_chances - np.log(each)
             parts.append(Weighed(values, curves, log_exact, np.full(len(curves), replicate)))
     return _joined(parts)
@@ -239,8 +281,9 @@ def _kept(
     return members, curves, np.log(chances[members, rows])
 
 
-def weigh_exactly(
-    surrogate: SiftedSurrogate,
+def _exact(
+    unknowns: Unknowns,
+    jacobian: Array,
     sieve: Sieve,
     members: Array,
     curves: Array,
@@ -251,12 +294,12 @@ def weigh_exactly(
     With r = m + L x for unit normals x, and A = J_r L, the linear posterior of x has the precision
     C C^T = I + A^T A. Its centre is refined by the chord method: Gauss-Newton with A held fixed.
     """
-    unknowns, prior = surrogate.unknowns, sieve.others.prior
+    prior = sieve.others.prior
     size = prior.covariance.shape[-1]
     slopes = sieve.others.jacobian @ prior.factor
     roots = invert_lower(cholesky(np.eye(size) + slopes.mT @ slopes))  # C^-1
     log_volumes = np.log(np.einsum("kii->ki", roots)).sum(axis=1)
-    by_others = surrogate.jacobian[:, sieve.size :]
+    by_others = jacobian[:, sieve.size :]
 
     def weighed(member: Array, process: Array) -> tuple[Values, Array]:
         outer, root = rows_of(sieve.values, member), roots[member]

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import ndtri
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.datasets import Dataset
@@ -25,6 +24,7 @@ from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
+from cobaya_gengp.solvers.models.sieve import frozen_normals
 from cobaya_gengp.solvers.models.unknowns import Linearised
 
 SEED = "curve_seed"
@@ -64,6 +64,12 @@ class Reader(Protocol):
         """What all the curves of one guide share."""
 
     def read(self, prepared: Any, drawn: Drawn) -> Served: ...
+
+
+def seeded_normals(sampled: Values, shape: tuple[int, ...]) -> Array:
+    """The unit normals of a sample's seed. Chains keep 8 digits, so only those may count."""
+    digits, _, exponent = f"{sampled[SEED]:.7e}".partition("e")
+    return frozen_normals([abs(int(digits.replace(".", ""))), abs(int(exponent))], shape)
 
 
 def without_rows(datasets: Sequence[Dataset], quantities: Sequence[str]) -> list[Dataset]:
@@ -145,12 +151,7 @@ class GuidedModel(JointModel):
 
     def draw(self, guide: Guide, sampled: Values) -> Drawn:
         """The curve of one sample, with ln p - ln q = ln Z - ln L of the linearised guide."""
-        # Chains keep 8 digits, so only those may count.
-        digits, _, exponent = f"{sampled[SEED]:.7e}".partition("e")
-        # NumPy promises the same raw bits in every release, but not the same normals.
-        bits = np.random.PCG64([abs(int(digits.replace(".", ""))), abs(int(exponent))])
-        whole = bits.random_raw(len(self.sites) + self._ripple_normals) >> np.uint64(12)
-        normals = ndtri((whole + 0.5) / 2**52)
+        normals = seeded_normals(sampled, (len(self.sites) + self._ripple_normals,))
         modes = [sampled[name] for name in self.mode_names]
         curve = guide.mean + guide.factor @ np.concatenate([modes, normals[: len(self.sites)]])
         log_ratio = guide.log_evidence - guide.fit.log_likelihood(curve)

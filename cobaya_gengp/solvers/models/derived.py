@@ -10,7 +10,6 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.numerics.derivatives import jacobian
-from cobaya_gengp.numerics.linalg import solve_lower
 from cobaya_gengp.physics.cosmology.growth import SIGMA8
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
@@ -36,24 +35,21 @@ def evaluate_with_derived(
         log_like, H0, error = model.evaluate(values)
         return log_like, {"H0": H0 + error * sum(normals)}
     names = list(model.curve.derived)
-    if (fit := model.laplace(values)) is None:
+    if (found := model.curve_posterior(values)) is None:
         return -np.inf, dict.fromkeys(names, 0.0)
-    log_like = float(fit.log_evidence) + model.observables.log_constant
+    log_like, curve = found
 
     def derived(at_sites: Array) -> Array:
-        known = model.observables.histories(fit.prior.values, at_sites).values
+        known = model.linear_form.observables.histories(values, at_sites).values
         return np.hstack([known[name] for name in names])
 
-    size = len(model.sites)
     if normals:
-        mean, slopes = jacobian(derived, fit.mean[:size], 1e-5)
-        gain = solve_lower(fit.factor, fit.cross[:, :size] @ slopes.T)
-        # By linear propagation of errors: S P S^T, for the slopes S and the curve's posterior P.
-        covariance = slopes @ fit.prior.covariance[:size, :size] @ slopes.T - gain.T @ gain
+        mean, slopes = jacobian(derived, curve.mean, 1e-5)
+        covariance = slopes @ curve.covariance @ slopes.T  # by linear propagation of errors
         pivots = [names.index(name) for name in drawn_names(model)]
         drawn = mean + np.dot(normals, _factor(covariance, pivots))
     else:
-        drawn = derived(fit.mean[:size]) if names else np.empty(0)
+        drawn = derived(curve.mean) if names else np.empty(0)
     return log_like, dict(zip(names, drawn.tolist(), strict=True))
 
 

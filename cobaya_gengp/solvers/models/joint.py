@@ -6,7 +6,7 @@ evidence is ln L (Rasmussen & Williams 2006, section 3.4; Nocedal & Wright 2006,
 """
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.numerics.linalg import solve_lower
-from cobaya_gengp.numerics.linear_gaussian import LinearData, LinearGaussian
+from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData, LinearGaussian
 from cobaya_gengp.physics.curves import curve_of, quintessence  # noqa: F401  (it registers itself)
 from cobaya_gengp.physics.observables import Observables
 from cobaya_gengp.physics.probes import probe_of
@@ -38,6 +38,13 @@ _MOST_CELLS = 512
 # This made-up point picks a scale; E(z) does not depend on it, and H is never quoted.
 ANCHORED_H0 = 70.0
 _ANCHOR = Dataset.from_arrays([0.0], [ANCHORED_H0], [1.4], name="anchor")
+
+
+class CurvePosterior(NamedTuple):
+    """ln L at one point, and the posterior there of the GP of the model's `linear_form`."""
+
+    log_like: float
+    curve: Gaussian
 
 
 class JointModel(Model):
@@ -97,6 +104,15 @@ class JointModel(Model):
             fit, _ = self.gauss_newton(self.unknowns.prior(values))
             values = self.unknowns.values(values, fit.mean)
         return super().plugged_in(values)
+
+    def curve_posterior(self, values: Values) -> CurvePosterior | None:
+        """Integrate the GPs out at one point; None if no curve is found that expands."""
+        if (fit := self.laplace(values)) is None:
+            return None
+        own = slice(len(self.sites))
+        gain = solve_lower(fit.factor, fit.cross[:, own])
+        curve = Gaussian(fit.mean[own], fit.prior.covariance[own, own] - gain.T @ gain)
+        return CurvePosterior(float(fit.log_evidence) + self.observables.log_constant, curve)
 
     def laplace(self, values: Values) -> Linearised | None:
         """Linearise about the most probable curve; None if none is found that expands."""

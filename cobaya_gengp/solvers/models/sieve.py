@@ -21,7 +21,7 @@ from cobaya_gengp.numerics.linalg import cholesky, solve_lower
 from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData, LinearGaussian
 from cobaya_gengp.physics.curves.base import Curve
 from cobaya_gengp.solvers.models.base import rows_of
-from cobaya_gengp.solvers.models.unknowns import UnknownsPrior
+from cobaya_gengp.solvers.models.unknowns import Linearised, UnknownsPrior
 
 
 class Sieve:
@@ -35,20 +35,24 @@ class Sieve:
         own, others = slice(self.size), slice(self.size, None)
         count = len(prior.covariance)
         self.factors = cholesky(prior.covariance[:, own, own])
-        of_others = Gaussian(prior.mean[..., others], prior.covariance[:, others, others])
+        mean = np.broadcast_to(prior.mean, prior.covariance.shape[:-1])
+        of_others = Gaussian(mean[:, others], prior.covariance[:, others, others])
         self.others = LinearGaussian(of_others, LinearData(data.observed, data.jacobian[:, others]))
         self.by_curve = data.jacobian[:, own]
         slopes = np.broadcast_to(self.by_curve, (count, *self.by_curve.shape))
         self._slopes = solve_lower(self.others.factor, slopes)
         self._log_volumes = self.others.predictive.log_volume
 
+    @classmethod
+    def of_one(cls, curve: Curve, problem: Linearised) -> "Sieve":
+        """The sieve of one prior and its data, as a batch of one."""
+        prior = problem.prior
+        values = {name: np.full((1, 1), value) for name, value in prior.values.items()}
+        batch = UnknownsPrior(prior.mean[None], prior.covariance[None], values, prior.unresolved)
+        return cls(curve, batch, problem.data)
+
     def __len__(self) -> int:
         return len(self.factors)
-
-    def curves(self, member: int, normals: Array) -> tuple[Array, Array]:
-        """g and u for unit `normals` (curves, cells), in the precision of those."""
-        process = normals @ self.factors[member].T.astype(normals.dtype)
-        return process, self.curve.transformed(rows_of(self.values, member), process)
 
     def log_likelihood(self, member: int, transformed: Array) -> Array:
         """ln L of each u, with r integrated out. It leaves out the data's constant."""
@@ -59,9 +63,10 @@ class Sieve:
         return -0.5 * chi2.astype(float) - self._log_volumes[member]
 
     def sifted(self, normals: Array) -> Iterator[tuple[Array, Array]]:
-        """u and ln L for each member of the batch in turn, from the same normals."""
-        for member in range(len(self)):
-            _, transformed = self.curves(member, normals)
+        """u and ln L for each member in turn, from unit `normals` and in their precision."""
+        for member, factor in enumerate(self.factors):
+            process = normals @ factor.T.astype(normals.dtype)
+            transformed = self.curve.transformed(rows_of(self.values, member), process)
             yield transformed, self.log_likelihood(member, transformed)
 
     def averages(self, normals: Array) -> tuple[Array, Array]:
@@ -87,7 +92,7 @@ def weights_of(log_like: Array) -> Array:
 
 
 def frozen_normals(key: list[int], shape: tuple[int, ...]) -> Array:
-    """Unit normals that stored chains can rely on: NumPy promises the same raw bits, and no more."""
+    """Unit normals for stored chains. NumPy promises the same raw bits, but not normals."""
     whole = np.random.PCG64(key).random_raw(shape) >> np.uint64(12)
     return ndtri((whole + 0.5) / 2**52)
 
