@@ -47,7 +47,7 @@ def fit(
         in eV.
     curve : str
         What the GP stands for: the expansion rate "H", the equation of state of dark energy "w",
-        or its density "f_de".
+        its density "f_de", or "quintessence", whose w cannot cross -1.
     theory : str, optional
         "lcdm", "wcdm", "cpl" or "pade", to fit in place of a GP.
     optimize : bool

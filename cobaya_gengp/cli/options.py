@@ -96,9 +96,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def add_curve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--curve",
-        choices=("H", "w", "f_de"),
+        choices=("H", "w", "f_de", "quintessence"),
         default="H",
-        help="what the GP stands for: H(z) (default), or dark energy's w(z) or density f_de(z)",
+        help="what the GP stands for: H(z) (default), dark energy's w(z) or density f_de(z), or "
+        "quintessence, whose w cannot cross -1",
     )
 
 
@@ -223,7 +224,9 @@ def with_flags(message: str) -> str:
         )
 
     message = re.sub(
-        r"`?\b(curve|mean): (H|w|f_de|zero|cubic|[lw]cdm|cpl|pade)\b`?", r"--\1 \2", message
+        r"`?\b(curve|mean): (H|w|f_de|quintessence|zero|cubic|[lw]cdm|cpl|pade)\b`?",
+        r"--\1 \2",
+        message,
     )
     message = re.sub(r"`(drop|drift|label)(?:: ([^`]+))?`", setting, message)
     return re.sub(rf"`({'|'.join(_FILE_KEYS)}|z_min)(?:: ([^`]+))?`", flag, message)

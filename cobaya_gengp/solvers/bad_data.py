@@ -11,6 +11,7 @@ from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.probes import chi2_of
 from cobaya_gengp.solvers.best import best_point
+from cobaya_gengp.solvers.fast.sifted import SiftedSurrogate
 from cobaya_gengp.solvers.fast.surrogate import Surrogate
 from cobaya_gengp.solvers.models import build_model, with_data
 from cobaya_gengp.solvers.models.base import Model
@@ -25,7 +26,7 @@ class BadData(NamedTuple):
     is_hopeless: bool
 
 
-def bad_data(model: Model, surrogate: Surrogate | None) -> BadData | None:
+def bad_data(model: Model, surrogate: Surrogate | SiftedSurrogate | None) -> BadData | None:
     """Name the data set that fits worst; None if all fit, or if we cannot tell.
 
     The curve is the surrogate's most probable one or, where none was found, the best CPL.

@@ -10,6 +10,7 @@ from cobaya_gengp.numerics import optimise
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers import large_data
 from cobaya_gengp.solvers.fast.sampler import surrogate_of
+from cobaya_gengp.solvers.fast.sifted import SiftedSurrogate
 from cobaya_gengp.solvers.models.base import Model, each
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.models.parametric import ParametricModel
@@ -40,7 +41,10 @@ def _from_surrogate(model: JointModel, seed: int = 0) -> Array:
     """The surrogate finds the hyperparameters, and Gauss-Newton the other parameters."""
     if surrogate := surrogate_of(model):
         unknowns = surrogate.unknowns
-        outer = _search(surrogate.log_likelihood, surrogate.priors, model, 16, seed)
+        if isinstance(surrogate, SiftedSurrogate):
+            outer = surrogate.best(seed)
+        else:
+            outer = _search(surrogate.log_likelihood, surrogate.priors, model, 16, seed)
         values = surrogate.priors.columns(outer[None])
         fit, _ = model.gauss_newton(unknowns.prior(values), unknowns, start=surrogate.start(values))
         point = model.priors.sampled(unknowns.values(values, fit.mean))

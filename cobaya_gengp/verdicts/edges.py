@@ -20,6 +20,7 @@ from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model, batches, rows_of
 from cobaya_gengp.solvers.models.unknowns import Unknowns
+from cobaya_gengp.verdicts.transformed import SiftedBands
 
 EDGE = 0.05  # of the prior's range
 _EXTENSION = 0.25  # of that range: how far an edge is imagined to move
@@ -80,6 +81,9 @@ class EdgeTrial:
     @cached_property
     def _solve(self) -> Callable[[Values], Conditionals]:
         result, ensemble = self._result, self._result.ensemble
+        if result.model.curve.linear_in:
+            sifted = SiftedBands(ensemble)
+            return lambda values: Conditionals(*sifted.solve(values))
         if len(ensemble) > 1 and (ensemble.has_curves or result.model.unknowns.processes):
             return _Linearised(result).solve
         return partial(_exactly, result.model, with_bands=len(ensemble) > 1)

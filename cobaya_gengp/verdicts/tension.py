@@ -30,6 +30,7 @@ from cobaya_gengp.solvers.models.base import Model, batches, rows_of
 from cobaya_gengp.solvers.models.unknowns import PARAMETERS, Unknowns
 from cobaya_gengp.verdicts.linearised import LinearisedFit, held_at_edges, linearised
 from cobaya_gengp.verdicts.normal_priors import normal_of
+from cobaya_gengp.verdicts.transformed import with_known_curves, with_prior_curves
 
 FLAGGED = 0.01  # a smaller p-value is a tension
 MOST_VALUES = 400  # rows of all the data, with a supernova sample as at most one for each cell
@@ -102,6 +103,8 @@ def cross_validate(
     A calibration is the normal prior of a parameter, under that parameter's name, or what fixes
     the magnitude of a supernova sample, under the sample's. It has None if the rest cannot tell.
     """
+    if model.curve.linear_in:  # its curves count among the hyperparameters, so it takes more
+        posterior, samples = with_known_curves(posterior), 4 * samples
     with one_thread():
         linear = linearised(model, posterior)
         drawn = _hyperparameters(model, linear.unknowns, posterior, seed, samples)
@@ -173,12 +176,13 @@ def _hyperparameters(
 ) -> tuple[Values, Array]:
     """Samples, and which are the prior's. A bad point can drive the posterior's to rough curves."""
     priors = model.priors
-    if len(priors.free) == len(unknowns.names):  # there are none, so one sample is exact
+    if len(priors.free) == len(unknowns.names) and not model.curve.linear_in:  # one is exact
         return posterior.spot_checks(1).values, np.zeros(1, dtype=bool)
     points = priors.from_unit(sobol_points(len(priors.free), samples, seed))
     drawn = priors.columns(points)
     is_sound = np.isfinite(priors.log_order(points)) & (model.rounding(drawn) < 1e-2)
     drawn = rows_of(drawn, is_sound & model.curve.is_physical(drawn))
+    drawn = with_prior_curves(model, drawn, seed)
     fitted = rows_of(posterior.values, resample(posterior.weights, samples))
     values = {name: np.concatenate([fitted[name], drawn[name]]) for name in drawn}
     return values, np.arange(len(next(iter(values.values())))) >= samples

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.physics.cosmology.expansion import THEORIES
-from cobaya_gengp.physics.curves import dark_energy, density, hubble, parametric, plain  # noqa: F401  (they register themselves)
+from cobaya_gengp.physics.curves import (  # noqa: F401  (they register themselves)
+    dark_energy,
+    density,
+    hubble,
+    parametric,
+    plain,
+    quintessence,
+)
 from cobaya_gengp.physics.curves.base import CURVES, Curve
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.physics.specification import Specification

@@ -28,7 +28,8 @@ from cobaya_gengp.solvers.models.derived import (
 def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> Model:
     if options["curve"] in tuple(THEORIES):
         raise InputError(
-            f"curve is H, w or f_de; {options['curve']} is a theory, for the theory block"
+            f"curve is H, w, f_de or quintessence; {options['curve']} is a theory, for the theory "
+            "block"
         )
     return build_model(Specification.from_options(datasets, options))
 
@@ -44,8 +45,9 @@ class GP(DataComponent, Likelihood):
     ----------
     data : str, dict or list, default "cc32"
         Anything that `load_data` takes, drifts included.
-    curve : {"H", "w", "f_de"}, default "H"
-        What the GP stands for: H(z) in km/s/Mpc, or dark energy's equation of state or density.
+    curve : {"H", "w", "f_de", "quintessence"}, default "H"
+        What the GP stands for: H(z) in km/s/Mpc, or dark energy's equation of state or density,
+        or a field whose w cannot cross -1.
     kernel : str, default "matern"
         A kernel's name, or a sum or product of them. "matern" has a free smoothness.
     mean : str, optional

@@ -8,6 +8,7 @@ from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.models.linear import LinearModel
 from cobaya_gengp.solvers.models.parametric import ParametricModel
+from cobaya_gengp.solvers.models.transformed import TransformedModel
 
 # Parameters that a model has only if they are given a prior or a value.
 OPTIONAL = ("mnu", "gamma")
@@ -19,6 +20,8 @@ def build_model(spec: Specification) -> Model:
     curve = curve_of(spec, probes)
     if not curve.has_process and not any(probe.processes for probe in probes):
         return ParametricModel(spec)
+    if curve.linear_in:
+        return TransformedModel(spec)
     is_linear = curve.is_direct and all(p.is_direct and not p.parameters for p in probes)
     return LinearModel(spec) if is_linear else JointModel(spec)
 
