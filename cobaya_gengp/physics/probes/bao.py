@@ -47,7 +47,8 @@ class BAO(Probe):
         ratios = self.ratios(background.z, background.hubble(), background.transverse(), rdrag)
         if not self.needs_growth:
             return ratios
-        return np.where(self._is_growth, growth_rates(background, self.data), ratios)
+        rates = growth_rates(background, self.data.extra.get("fiducial_H_DA"))
+        return np.where(self._is_growth, rates, ratios)
 
     def ratios(self, z: Array, hubble: Array, transverse: Array, rdrag: Any) -> Array:
         a, b, c, d = self._powers

@@ -40,4 +40,8 @@ class SmoothProbe(Probe):
         """The matrix from the nodes to the rows."""
         if np.array_equal(z, self.data.z):
             return np.diag(self._factors)
-        return self._factors[:, None] * interpolation_matrix(z, self.data.z, min(len(z), 4))
+        return self._factors[:, None] * self._interpolation(z)
+
+    def _interpolation(self, z: Array) -> Array:
+        """The matrix from the predictions at the nodes to those at the rows."""
+        return interpolation_matrix(z, self.data.z, min(len(z), 4))
