@@ -23,7 +23,7 @@ CEPHEIDS = "SH0ES"
 PLANCK_SPECTRA = "Planck's spectra"
 # SH0ES's H0 and its error, as a user's row or prior: arXiv:1903.07603, 2012.08534 and 2112.04510.
 _CEPHEID_H0 = ((74.03, 1.42), (73.2, 1.3), (73.04, 1.04), (73.30, 1.04))
-# (z, f sigma8) of samples that overlap: first those in gold2018, then SDSS's final ones
+# (z, f sigma8) of samples that overlap: first the earlier analyses, then SDSS's final ones
 # (arXiv:1607.03155 and 2007.08991).
 _SDSS_GROWTH = {
     "SDSS main galaxies": ([(0.10, 0.370), (0.15, 0.490)], [(0.15, 0.53)]),
@@ -31,11 +31,13 @@ _SDSS_GROWTH = {
         [(0.25, 0.3512), (0.37, 0.4602), (0.32, 0.384), (0.59, 0.488)],
         [(0.38, 0.497), (0.38, 0.502), (0.51, 0.458), (0.61, 0.436), (0.61, 0.419), (0.698, 0.473)],
     ),
+    "BOSS galaxies above z = 0.6": ([(0.61, 0.436), (0.61, 0.419)], [(0.698, 0.473)]),
     "SDSS quasars": (
         [(0.978, 0.379), (1.23, 0.385), (1.526, 0.342), (1.944, 0.364)],
         [(1.48, 0.462)],
     ),
 }
+_MOST_ANALYSES = 12  # that a compilation of published growth rates has near one redshift
 
 
 def check_independent(datasets: Iterable[Dataset]) -> None:
@@ -54,6 +56,7 @@ def check_independent(datasets: Iterable[Dataset]) -> None:
             continue  # With no noise, two surveys give equal values at a redshift that they share.
         _check_surveys(a, b, a_origins, b_origins)
         _check_rows(a, b)
+        _check_growth(a, b)
 
 
 def _check_surveys(
@@ -68,9 +71,15 @@ def _check_surveys(
         shared = a_origins[family][gaps.min(axis=1) <= _REDSHIFT_DRIFT.get(family, 1e-9)]
         if shared.size:
             raise _twice(a, b, f"rest on the same observations of the {family} family", shared)
+
+
+def _check_growth(a: Dataset, b: Dataset) -> None:
+    """Refuse two analyses of the growth in one of SDSS's samples."""
     for sample, (earlier, final) in _SDSS_GROWTH.items():
         for first, second in ((a, b), (b, a)):
-            if (z := _growth_among(first, earlier)).size and _growth_among(second, final).size:
+            finals = _growth_among(second, final)
+            shared = np.intersect1d(_growth_among(first, final), finals)
+            if finals.size and (z := np.union1d(_growth_among(first, earlier), shared)).size:
                 raise _twice(first, second, f"have growth rates of the same {sample}", z)
 
 
@@ -109,14 +118,17 @@ def _twice(a: Dataset, b: Dataset, why: str, z: Array) -> InputError:
     where = f" ({len(z)} of the rows, the first at z = {z[0]:g})" if z.any() else ""
     return InputError(
         f"{a.name} and {b.name} {why}{where}, so using both would count the data twice; "
-        "keep one of them"
+        "keep one of them" + ", or `drop` the shared rows from a table" * (GROWTH in a.quantities)
     )
 
 
 def _growth_among(data: Dataset, published: list[tuple[float, float]]) -> Array:
     """The redshifts of its growth rates that are, to rounding, among those published."""
     rates = np.column_stack([data.z, data.values])[np.equal(data.quantities, GROWTH)]
-    return rates[(np.abs(rates[:, None] - published) < 3.1e-3).all(axis=2).any(axis=1), 0]
+    gaps = np.abs(rates[:, None] - published)
+    # Among the many rows of a simulated survey, one would match by chance.
+    is_sparse = np.count_nonzero(gaps[:, :, 0] < 0.02, axis=0) <= _MOST_ANALYSES
+    return rates[((gaps < 3.1e-3).all(axis=2) & is_sparse).any(axis=1), 0]
 
 
 def _origins(data: Dataset, among_supernovae: bool) -> dict[str, Array]:

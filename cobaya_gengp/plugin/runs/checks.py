@@ -28,7 +28,7 @@ from cobaya_gengp.plugin.runs.entries import (
     full_options,
     is_ours,
 )
-from cobaya_gengp.plugin.runs.stock_data import counted_data
+from cobaya_gengp.plugin.runs.stock_data import counted_data, own_rows
 
 
 @dataclass(frozen=True)
@@ -228,7 +228,11 @@ def _repeated_data(entries: list[_Entry], params: Mapping[str, Any]) -> Iterator
     likelihoods = [entry for entry in entries if entry.kind == "likelihood"]
     if len(likelihoods) < 2:
         return
-    uses = [(entry, data) for entry in likelihoods for data in _named_data(entry)]
+    uses = [
+        (entry, data)
+        for entry in likelihoods
+        for data in (*_named_data(entry), *own_rows(entry.name, entry.given))
+    ]
     for (first, first_data), (second, second_data) in combinations(uses, 2):
         if first is not second and not _separate_posteriors(first, second, params):
             try:

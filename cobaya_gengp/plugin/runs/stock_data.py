@@ -5,12 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from cobaya.likelihood import Likelihood
+from cobaya.likelihoods.base_classes.bao import BAO
 from cobaya.model import as_requirement_list
+from cobaya.tools import resolve_packages_path
 
 from cobaya_gengp.datasets import BUILTIN, Dataset
 from cobaya_gengp.datasets.independence import CEPHEIDS, PLANCK_SPECTRA
 from cobaya_gengp.datasets.installed import NotInstalledError
-from cobaya_gengp.plugin.runs.entries import COBAYA_OPTIONS, component_class, full_options, is_ours
+from cobaya_gengp.plugin.runs import frames
+from cobaya_gengp.plugin.runs.entries import (
+    COBAYA_OPTIONS,
+    built_likelihood,
+    component_class,
+    full_options,
+    is_ours,
+)
+from cobaya_gengp.plugin.runs.stock_bao import bao_rows
 
 # Cobaya's likelihoods that hold exactly one of our built-in data sets.
 _EQUIVALENTS = {
@@ -89,6 +99,24 @@ def counted_data(name: str, options: Any) -> tuple[Dataset, ...]:
     if any(map(_PLANCK.match, ancestors)) or (is_built and required_spectra(options)):
         counted.append(replace(BUILTIN["planck_early"](), family=PLANCK_SPECTRA))
     return tuple(counted)
+
+
+def own_rows(name: str, options: Any) -> tuple[Dataset, ...]:
+    """The rows of a BAO likelihood of Cobaya's kind that has no built-in twin, once it is built.
+
+    `post` never builds the likelihoods that it keeps, so there a table of rows is read for this.
+    """
+    cls, stored = component_class(name, options), frames.post_parent()
+    if not (cls and issubclass(cls, BAO)) or overlapping_data(name, options):
+        return ()
+    bao = options if isinstance(options, BAO) else None
+    if bao is None and stored and not full_options(cls, options).get("grid_file"):
+        path = stored.get("packages_path") or resolve_packages_path()
+        bao = built_likelihood(cls, options, {"packages_path": path})
+    if bao is None:
+        return ()
+    z, values, cov, labels = bao_rows(bao)
+    return (Dataset(name, "bao", z, values, cov, tuple(labels), z).sorted(),) if labels else ()
 
 
 def required_spectra(likelihood: Likelihood) -> dict[str, int]:
