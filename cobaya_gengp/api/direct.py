@@ -7,10 +7,10 @@ from typing import Any
 
 from cobaya_gengp.api.reconstruction import Reconstruction
 from cobaya_gengp.datasets import load_data
-from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.numerics.marginalise import WORST_ERROR
-from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition, theory_of
 from cobaya_gengp.physics.hubble_prior import check_hubble_prior
 from cobaya_gengp.physics.specification import DEFAULT_CELLS, Specification
 from cobaya_gengp.results.fits import marginalized_fit, optimized_fit
@@ -20,11 +20,11 @@ from cobaya_gengp.solvers.models import build_model
 def fit(
     data: Any = "cc32",
     kernel: str | Kernel = "matern",
-    mean: str | None = None,
+    mean: Any = None,
     priors: Mapping[str, Any] | None = None,
     *,
     curve: str = "H",
-    theory: str | None = None,
+    theory: Any = None,
     optimize: bool = False,
     seed: int = 0,
     tolerance: float | None = None,
@@ -39,17 +39,20 @@ def fit(
         The measurements, in any form that `load_data` takes.
     kernel : str or Kernel
         The covariance of the GP. "matern" has a free smoothness nu: the Gen GP.
-    mean : str, optional
-        For the curve H: "cubic" (the default), "zero", "lcdm", "wcdm", "cpl" or "pade".
+    mean : str or Theory, optional
+        For the curve H: "cubic" (the default), "zero" or a theory. For the curve w: a theory, to
+        whose w the GP is added; by default LCDM.
     priors : dict, optional
         By parameter name: a fixed value, a flat range ``[low, high]``, or a distribution such as
         ``{"dist": "norm", "loc": 73.04, "scale": 1.04}``. H0 is in km/s/Mpc, rdrag in Mpc and mnu
         in eV.
     curve : str
         What the GP stands for: the expansion rate "H", the equation of state of dark energy "w",
-        its density "f_de", or "quintessence", whose w cannot cross -1.
-    theory : str, optional
-        "lcdm", "wcdm", "cpl" or "pade", to fit in place of a GP.
+        its density "f_de", or a "quintessence" whose w never crosses -1.
+    theory : str, path, dict or Theory, optional
+        To fit in place of a GP: "lcdm", "wcdm", "cpl", "pade", "ba", "jbp", "exp", "log",
+        "thawing", "mirage", "exp_potential" or "interacting". Or your own: a `Theory`, its keys
+        as a dict or a YAML file, or text such as "w = w0 + w1 * z" with `priors`.
     optimize : bool
         Hold the hyperparameters at their best values, which leaves out their uncertainty.
     seed : int
@@ -81,10 +84,15 @@ def fit(
     >>> round(rec.log_evidence, 1)
     -143.2
     """
-    if theory is not None and theory not in THEORIES:
-        raise unknown("theory", theory, THEORIES)
-    if theory and (kernel, mean, curve) != ("matern", None, "H"):
-        raise InputError(f"the theory {theory} has no GP, so it takes no kernel, mean or curve")
+    if theory is not None:
+        theory = theory_of(theory, priors)
+        if (kernel, mean, curve) != ("matern", None, "H"):
+            raise InputError(
+                f"the theory {theory.name} has no GP, so it takes no kernel, mean or curve"
+            )
+        theory = as_specified(theory)
+    elif is_definition(mean):
+        mean = theory_of(mean, priors)
     if tolerance is not None and not 0 < tolerance <= WORST_ERROR:
         raise InputError(f"tolerance must lie in (0, {WORST_ERROR}], not {tolerance!r}")
     datasets = load_data(data)

@@ -66,5 +66,5 @@ def references_of(result: Posterior) -> list[Reference]:
     return [
         Reference(f"{THEORIES[theory].label} best fit", theory, baseline.values)
         for theory, baseline in (("lcdm", test.lcdm), ("cpl", test.cpl))
-        if baseline and theory != result.model.spec.curve
+        if baseline and theory != result.model.spec.curve_name
     ]

@@ -39,7 +39,8 @@ class ComovingDistance:
     """
 
     def __init__(self, z: Any) -> None:
-        self._ends = np.log1p(np.atleast_1d(np.asarray(z, dtype=float)))
+        self.z = np.atleast_1d(np.asarray(z, dtype=float))
+        self._ends = np.log1p(self.z)
         span = self._ends.max(initial=0.0) or 1.0
         nodes, _ = legendre.leggauss(_NODES)
         self._z = np.expm1(self._ends.max(initial=0.0) * (nodes + 1) / 2)

@@ -1,7 +1,7 @@
 """Parametric dark-energy densities f(z). Parameter values are floats, or columns (samples, 1)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.cosmology import early, friedmann
+from cobaya_gengp.physics.cosmology.distances import ComovingDistance
 from cobaya_gengp.physics.cosmology.growth import NODES, Growth
 from cobaya_gengp.physics.registry import register
 
@@ -30,7 +31,10 @@ WA = Parameter("wa", "w_a", (-3.0, 2.0), (-0.75, 0.75), role=Role.DARK_ENERGY, n
 # Flat LCDM of Planck 2018 (TT,TE,EE+lowE+lensing).
 PLANCK = {"H0": 67.36, "omegam": 0.3153}
 
-_SEARCH_GRID = np.linspace(0, 1, 65)
+# What H(z) may depend on, besides a theory's `parameters`.
+STANDARD = ("omk", "omegar", "mnu")
+
+SEARCH_GRID = np.linspace(0, 1, 65)
 _SEARCH_ZOOMS = 5
 
 
@@ -46,6 +50,9 @@ class ExpansionModel(ABC):
     label: str
     own_parameters: tuple[Parameter, ...] = ()
     null: str | None = None
+    is_field = False  # its dark energy is a canonical scalar field
+    has_jumps = False  # H(z) has steps
+    why_no_growth = ""  # a sentence, if its matter does not cluster as the growth equation says
     mean_priors: Mapping[str, tuple[float, float]] = {"H0": (50.0, 90.0), "omegam": (0.1, 0.5)}
 
     def __init_subclass__(cls) -> None:
@@ -73,6 +80,10 @@ class ExpansionModel(ABC):
     def _density_series(self, values: Values, z: Array, order: int) -> list[Any]:
         """The Taylor coefficients of f about z, up to `order`; f(0) = 1."""
 
+    def solved(self, values: Values) -> "Expansion":
+        """Its expansion for these values, for a caller that wants several things of it."""
+        return Expansion(self, values)
+
     def hubble(self, values: Values, z: Any, order: int = 0) -> Array:
         """The `order`-th derivative of H with respect to z; NaN where H^2 is not positive."""
         z = np.asarray(z, dtype=float)
@@ -81,10 +92,10 @@ class ExpansionModel(ABC):
             return friedmann.hubble_derivatives(values, z, density)[-1]
 
     def early_universe(self, values: Values) -> dict[str, Any]:
-        return early.early_universe(values, lambda z: self._density_series(values, z, 0)[0])
+        return self.solved(values).early_universe()
 
     def growth(self, values: Values) -> Growth:
-        return Growth(values, lambda: self.hubble(values, NODES))
+        return self.solved(values).growth()
 
     def is_physical(self, values: Values, z_max: float) -> Any:
         """Whether H^2 is positive and finite on all of [0, z_max]: a bool, or one per sample."""
@@ -93,7 +104,7 @@ class ExpansionModel(ABC):
         # Then no term of H^2 / (1+z)^2 = (matter z + matter + curvature) + ... is negative.
         surely = (matter >= 0) & (matter + curvature >= 0) & (dark >= 0)
         surely = surely & self._has_positive_density(values, z_max)
-        names = [name for name in (*self.parameters, "omk", "omegar", "mnu") if name in values]
+        names = [name for name in (*self.parameters, *STANDARD) if name in values]
         if not any(isinstance(values[name], np.ndarray) and values[name].ndim for name in names):
             if surely:
                 return True
@@ -123,7 +134,7 @@ class ExpansionModel(ABC):
         """Looks for H^2 <= 0 on a grid, and zooms in wherever it could hide between nodes."""
         positive = np.ones(len(columns["omegam"]), dtype=bool)
         sample = np.arange(len(positive))
-        z = np.tile(np.expm1(np.log1p(z_max) * _SEARCH_GRID), (len(sample), 1))
+        z = np.tile(np.expm1(np.log1p(z_max) * SEARCH_GRID), (len(sample), 1))
         for _ in range(_SEARCH_ZOOMS):
             with np.errstate(all="ignore"):
                 square = self._smooth_square({k: v[sample] for k, v in columns.items()}, z)
@@ -135,8 +146,40 @@ class ExpansionModel(ABC):
             if not len(row):
                 break
             low, high = z[row, node, None], z[row, node + 2, None]
-            sample, z = sample[row], low + (high - low) * _SEARCH_GRID
+            sample, z = sample[row], low + (high - low) * SEARCH_GRID
         return positive
+
+
+class Expansion:
+    """A theory at one point of its parameters, or at a batch of them."""
+
+    def __init__(self, model: ExpansionModel, values: Values) -> None:
+        self.model, self.values = model, values
+
+    def density_series(self, z: Any, order: int) -> list[Any]:
+        """The Taylor coefficients of f about z."""
+        return self.model._density_series(self.values, z, order)
+
+    def matter_series(self, z: Any, order: int) -> list[Any] | None:
+        """The Taylor coefficients of what an interaction adds to omegam (1+z)^3; None with none."""
+        return None
+
+    def hubble(self, z: Any, order: int = 0) -> Array:
+        return self.model.hubble(self.values, z, order)
+
+    def comoving(self, distance: ComovingDistance) -> Array:
+        """The radial comoving distance in Mpc, at the redshifts of `distance`."""
+        return distance(self.hubble)
+
+    def early_components(self) -> tuple[Values, Callable[[Array], Any]]:
+        """Values whose omegam is that of the early universe, and the f(z) that goes with them."""
+        return self.values, lambda z: self.density_series(z, 0)[0]
+
+    def early_universe(self) -> dict[str, Any]:
+        return early.early_universe(*self.early_components())
+
+    def growth(self) -> Growth:
+        return Growth(self.values, lambda: self.hubble(NODES))
 
 
 class _Lambda(ExpansionModel):

@@ -46,9 +46,17 @@ def square_series(values: Values, z: Array, density: Sequence[Any]) -> list[Any]
     return [other + dark * term for other, term in zip(others, density, strict=True)]
 
 
-def hubble_derivatives(values: Values, z: Array, density: Sequence[Any]) -> list[Array]:
-    """H, H', ... as far as the series of f goes; NaN where H^2 is not positive."""
-    root = radiation.root_series(square_series(values, z, density))
+def hubble_derivatives(
+    values: Values, z: Array, density: Sequence[Any], matter: Sequence[Any] | None = None
+) -> list[Array]:
+    """H, H', ... as far as the series of f goes; NaN where H^2 is not positive.
+
+    `matter` is the series of what an interaction adds to omegam (1+z)^3.
+    """
+    square = square_series(values, z, density)
+    if matter:
+        square = [term + more for term, more in zip(square, matter, strict=True)]
+    root = radiation.root_series(square)
     return [values["H0"] * factorial(k) * term for k, term in enumerate(root)]
 
 
@@ -58,3 +66,8 @@ def exponential_series(value: Any, slope: Sequence[Any]) -> list[Any]:
     for k in range(len(slope)):
         series.append(sum(slope[i] * series[k - i] for i in range(k + 1)) / (k + 1))
     return series
+
+
+def product_series(first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
+    """The series of a product, as far as the first series goes."""
+    return [sum(first[i] * second[k - i] for i in range(k + 1)) for k in range(len(first))]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.cosmology.expansion import THEORIES, ExpansionModel
 from cobaya_gengp.physics.curves import (  # noqa: F401  (they register themselves)
     dark_energy,
     density,
@@ -23,10 +23,13 @@ def known_curves() -> dict[str, type[Curve]]:
 
 
 def curve_of(spec: Specification, probes: Sequence[Probe]) -> Curve:
-    if not isinstance(spec.curve, str) or spec.curve not in (known := known_curves()):
+    known, is_plain = known_curves(), not all(probe.is_cosmological for probe in probes)
+    if isinstance(spec.curve, ExpansionModel):
+        chosen: type[Curve] = parametric.ParametricCurve
+    elif isinstance(spec.curve, str) and spec.curve in known:
+        chosen = known["y" if is_plain and spec.curve == "H" else spec.curve]
+    else:
         raise unknown("curve", spec.curve, known)
-    is_plain = not all(probe.is_cosmological for probe in probes)
-    chosen = known["y" if is_plain and spec.curve == "H" else spec.curve]
     if any(probe.is_cosmological != chosen.is_cosmological for probe in probes):
         raise InputError("plain (x, y) data go with neither cosmological data nor a cosmology")
     return chosen(spec, probes)

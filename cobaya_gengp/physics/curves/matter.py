@@ -1,6 +1,6 @@
 """Curves whose GP sets the density of dark energy, beside matter, curvature and radiation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from cobaya_gengp.gp.kernels import Ranges
 from cobaya_gengp.parameters import Parameter
 from cobaya_gengp.physics.cosmology import early, friedmann, growth
 from cobaya_gengp.physics.cosmology.distances import ComovingDistance
+from cobaya_gengp.physics.cosmology.expansion import HUBBLE_CONSTANT, MATTER, THEORIES
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.curves.base import (
     Chart,
@@ -23,6 +24,7 @@ from cobaya_gengp.physics.curves.base import (
     Realisation,
 )
 from cobaya_gengp.physics.curves.grid import Grid, Reading
+from cobaya_gengp.physics.curves.means import Mean
 from cobaya_gengp.physics.curves.parametric import theory_parameters
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.physics.specification import Specification
@@ -35,7 +37,7 @@ _Z_PIVOT = 0.5  # where the data fix the density best
 class MatterCurve(Curve):
     """A subclass needs `name` and `density`, and then has distances and the early universe.
 
-    The GP has zero mean and lives in x = z / (1+z). Past Z_CONSTANT the density is constant.
+    The GP has zero mean and lives in x = z / (1+z). Past Z_CONSTANT its density is constant.
     """
 
     has_matter = has_radiation = True
@@ -44,10 +46,6 @@ class MatterCurve(Curve):
     def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
         super().__init__(spec, probes)
         self.is_early |= spec.radiation  # for likelihoods that are not among the probes
-        if spec.mean not in (None, "zero"):
-            raise InputError(
-                f"with curve: {self.name} the GP lies about w = -1; remove mean: {spec.mean}"
-            )
         if self.kernel.scatter_names:
             raise InputError("white is scatter of measurements of H, so it goes with curve: H")
 
@@ -55,10 +53,18 @@ class MatterCurve(Curve):
         """The Taylor coefficients about `z` of f = rho_de(z) / rho_de(0), up to `order`."""
         raise NotImplementedError
 
+    def whole_density(self, values: Values, z: Array, process: Process, order: int) -> list[Any]:
+        """The series of `density`, times that of the theory that the GP lies about."""
+        series = self.density(values, z, process, order)
+        if not self.mean.theory:
+            return series
+        of_theory = self.mean.theory.solved(self.mean.own_values(values)).density_series(z, order)
+        return friedmann.product_series(series, of_theory)
+
     def parameters(self) -> list[Parameter]:
         return [
             *self.kernel.hyperparameters(0.3, 0.3, 0.3, self.ranges),
-            *theory_parameters("lcdm", self.is_early),
+            *theory_parameters(self.mean.theory or THEORIES["lcdm"], self.is_early),
             *self.optional,
         ]
 
@@ -66,7 +72,7 @@ class MatterCurve(Curve):
         return z / (1 + z)
 
     def hubble(self, values: Values, z: Array, process: Process, order: int) -> list[Array]:
-        series = self.density(values, z, process, order)
+        series = self.whole_density(values, z, process, order)
         return friedmann.hubble_derivatives(friedmann.with_radiation(values), z, series)
 
     def is_physical(self, values: Values) -> Any:
@@ -78,7 +84,16 @@ class MatterCurve(Curve):
     def density_at(self, values: Values, realisation: Realisation, z: float) -> Array:
         """f at the pivot or at the end, as a column."""
         process = Process(Realisation(realisation.origin, realisation.averages), self._readings[z])
-        return self.density(values, np.full(1, z), process, 0)[0]
+        return self.whole_density(values, np.full(1, z), process, 0)[0]
+
+    def density_past_end(self, values: Values, realisation: Realisation) -> Callable[[Array], Any]:
+        """f(z) past Z_CONSTANT, where only the theory that the GP lies about still changes it."""
+        last = self.density_at(values, realisation, Z_CONSTANT)
+        if not self.mean.theory:
+            return lambda _: last
+        solved = self.mean.theory.solved(self.mean.own_values(values))
+        factor = last / solved.density_series(np.full(1, Z_CONSTANT), 0)[0]
+        return lambda z: factor * solved.density_series(z, 0)[0]
 
     def growth_of(self, values: Values, realisation: Realisation) -> growth.Growth:
         def hubble() -> Array:
@@ -88,6 +103,14 @@ class MatterCurve(Curve):
             return self.hubble(values, growth.NODES, process, 0)[0]
 
         return growth.Growth(values, hubble)
+
+    def _mean(self) -> Mean:
+        if (given := Mean(self.spec.mean or "zero")).name not in ("zero", "lcdm"):
+            raise InputError(
+                f"with curve: {self.name} the GP lies about w = -1; remove mean: {given.name}"
+                + ", or use curve: w" * bool(given.theory)
+            )
+        return Mean("zero")
 
     @cached_property
     def chart(self) -> Chart:
@@ -129,7 +152,9 @@ class _DensityChart(Chart):
     def from_pivots(
         self, values: Values, realisation: Realisation
     ) -> tuple[dict[str, Array], Array]:
-        ratio = self._curve.density_at(values, realisation, _Z_PIVOT)
+        # A theory may depend on H0 and omegam, which are not known yet. Any ratio is a valid chart.
+        usual = {**values, "H0": HUBBLE_CONSTANT.in_mocks, "omegam": MATTER.in_mocks}
+        ratio = self._curve.density_at(usual, realisation, _Z_PIVOT)
         dark, matter = np.exp(values["H0"]) / ratio, np.exp(values["omegam"])
         h2 = (dark + matter) / (1 - values["omk"])
         jacobian = 50 * dark * matter / (h2**1.5 * (1 - values["omk"]))
@@ -154,24 +179,22 @@ class MatterEvaluator(GridEvaluator):
         with np.errstate(all="ignore"):
             derivatives = self.curve.hubble(values, self.z, Process(realisation, self._here), order)
             inverse = 1 / self.along(values, realisation)
-            last = self.curve.density_at(values, realisation, Z_CONSTANT)
+            past = self.curve.density_past_end(values, realisation)
             comoving = inverse @ self._here.distance.T if self.distances else None
             if comoving is not None and self._past.any():
-                comoving[..., self._past] += self._beyond(values, last)
+                comoving[..., self._past] += self._beyond(values, past)
             if "ombh2" in values and not (is_complete and "thetastar" in values):
-                values |= early.early_universe(
-                    values, lambda _: last, Z_CONSTANT, inverse @ self._to_end
-                )
+                values |= early.early_universe(values, past, Z_CONSTANT, inverse @ self._to_end)
         structure = self.curve.growth_of(values, realisation)
         if not is_complete:
             values |= growth.derived(values, structure, self.curve.has_lensing)
         return ExpansionHistory(self.z, derivatives, values, comoving, structure)
 
-    def _beyond(self, values: Values, density: Array) -> Array:
+    def _beyond(self, values: Values, density: Callable[[Array], Any]) -> Array:
         """The comoving distance from the end of the grid."""
 
         def hubble(z: Array) -> Array:
-            return friedmann.hubble_derivatives(values, z, [density])[0]
+            return friedmann.hubble_derivatives(values, z, [density(z)])[0]
 
         comoving = ComovingDistance(np.append(Z_CONSTANT, self.z[self._past]))(hubble)
         return comoving[..., 1:] - comoving[..., :1]

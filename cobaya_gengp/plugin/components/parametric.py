@@ -43,7 +43,7 @@ class Parametric(Background):
         defaults = {"params": cls.get_defaults()["params"]}
         if options["radiation"]:
             # The same priors, with first steps that suit the CMB.
-            defaults = declarations(Priors(theory_parameters(cls._expansion, True)))
+            defaults = declarations(Priors(theory_parameters(THEORIES[cls._expansion], True)))
             defaults["z_max"], derived = _Z_MAX_WITH_RADIATION, early.DERIVED | derived
         defaults["params"] |= declarations(Priors(optional, chosen))["params"]
         defaults["params"] |= {n: {"derived": True, "latex": tex} for n, tex in derived.items()}

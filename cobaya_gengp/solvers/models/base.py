@@ -11,6 +11,7 @@ from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.gp.sites import SamePoints, Sites
+from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.curves import curve_of
 from cobaya_gengp.physics.hubble_prior import with_hubble_prior
 from cobaya_gengp.physics.observables import Observables
@@ -51,6 +52,17 @@ def each(values: Values) -> Iterator[dict[str, float]]:
         yield dict(zip(scalars, row, strict=True))
 
 
+def _require_distinct(parameters: list[Parameter]) -> None:
+    """Raise InputError if a theory's parameter has the name of one of the kernel or of the data."""
+    names = [name for param in parameters for name in param.forms]
+    for param in parameters:
+        if param.role is Role.DARK_ENERGY and names.count(param.name) > 1:
+            raise InputError(
+                f"{param.name} is also a parameter of the kernel or of the data; call the theory's "
+                f"{param.name}_de"
+            )
+
+
 class Model(ABC):
     """A specification with its solver, which integrates the GP at `sites` out.
 
@@ -77,20 +89,22 @@ class Model(ABC):
         nuisance = [param for probe in self.probes for param in probe.own.parameters]
         if len({param.name for param in nuisance}) < len(nuisance):
             raise InputError("data sets with parameters of their own need different names")
+        own = curve.parameters()
+        _require_distinct([*own, *shared, *nuisance])
         chosen = spec.priors
         if integrated and chosen:
             chosen = {name: prior for name, prior in chosen.items() if name not in integrated}
-        self.priors = Priors([*curve.parameters(), *shared, *nuisance], chosen, self.kernel.ordered)
+        self.priors = Priors([*own, *shared, *nuisance], chosen, self.kernel.ordered)
         priors = self.priors.describe() | integrated
-        self.spec = spec.changed(datasets=self.datasets, mean=self.mean.name, priors=priors)
+        self.spec = spec.changed(datasets=self.datasets, mean=self.mean.specified, priors=priors)
 
     @property
     def is_current(self) -> bool:
         """Whether its curve, theory and probes are still those that their names stand for."""
-        parts = [self.curve, self.mean.expansion, *self.probes]
+        parts = [self.curve, self.mean.theory, *self.probes]
         probes = [probe_of(data) for data in self.datasets]
         curve = curve_of(self.spec, probes)
-        return list(map(type, parts)) == list(map(type, [curve, curve.mean.expansion, *probes]))
+        return list(map(type, parts)) == list(map(type, [curve, curve.mean.theory, *probes]))
 
     @property
     def has_H0(self) -> bool:
