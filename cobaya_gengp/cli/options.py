@@ -228,7 +228,7 @@ def with_flags(message: str) -> str:
         r"--\1 \2",
         message,
     )
-    message = re.sub(r"`(drop|drift|label)(?:: ([^`]+))?`", setting, message)
+    message = re.sub(r"`(drop|drift|label|scatter|unit|velocity)(?:: ([^`]+))?`", setting, message)
     return re.sub(rf"`({'|'.join(_FILE_KEYS)}|z_min)(?:: ([^`]+))?`", flag, message)
 
 

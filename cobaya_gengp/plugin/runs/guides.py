@@ -14,28 +14,18 @@ from cobaya.likelihoods.base_classes.bao import BAO
 from cobaya.likelihoods.sn.pantheonplusshoes import PantheonPlusShoes
 from cobaya.tools import str_to_list
 
-from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import BUILTIN, Dataset
+from cobaya_gengp.datasets.checks import GROWTH
 from cobaya_gengp.datasets.spec import entries_of
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.physics.cosmology.distances import C_KM_S
 from cobaya_gengp.plugin.runs.entries import (
     built_likelihood,
     component_class,
     full_options,
     is_ours,
 )
+from cobaya_gengp.plugin.runs.stock_bao import bao_rows
 from cobaya_gengp.plugin.runs.stock_data import overlapping_data, required_spectra, stock_name
-
-# Cobaya's observable x, as (our quantity, a, b, c): the quantity is a (1 + z)^b x^c.
-_QUANTITIES = {
-    "DM_over_rs": ("DM_over_rs", 1, 0, 1),
-    "DA_over_rs": ("DM_over_rs", 1, 1, 1),
-    "DH_over_rs": ("DH_over_rs", 1, 0, 1),
-    "Hz_rs": ("DH_over_rs", C_KM_S, 0, -1),
-    "DV_over_rs": ("DV_over_rs", 1, 0, 1),
-    "rs_over_DV": ("DV_over_rs", 1, 0, -1),
-}
 
 # Only high multipoles measure what the compressed CMB does.
 _PLANCK_HIGH_L = re.compile(r"planck_\w+_highl")
@@ -102,32 +92,10 @@ def _holds_numbers(entry: Any) -> bool:
 
 
 def _as_numbers(name: str, bao: BAO) -> list[dict[str, Any]]:
-    z, mean, cov = _moments(bao)
-    kept = np.flatnonzero([label in _QUANTITIES for label in bao.data["observable"]])
-    if not len(kept):
+    z, values, cov, quantities = bao_rows(bao, without=[GROWTH])
+    if not quantities:
         return []
-    z, mean, cov = z[kept], mean[kept], cov[np.ix_(kept, kept)]
-    quantities, *rest = zip(*(_QUANTITIES[bao.data["observable"][i]] for i in kept), strict=True)
-    a, b, c = map(np.array, rest)
-    values = a * (1 + z) ** b * mean**c * bao.rs_rescale
-    slopes = c * values / mean
-    numbers = {"z": z, "values": values, "cov": cov * np.outer(slopes, slopes)}
+    numbers = {"z": z, "values": values, "cov": cov}
     rounded = np.vectorize(lambda x: float(f"{x:.6g}"))
-    entry = {"name": name, "kind": "bao", "quantities": list(quantities)}
+    entry = {"name": name, "kind": "bao", "quantities": quantities}
     return [entry | {key: rounded(array).tolist() for key, array in numbers.items()}]
-
-
-def _moments(bao: BAO) -> tuple[Array, Array, Array]:
-    """The redshifts, mean and covariance of a likelihood that may be a table of probabilities."""
-    if bao.prob_dist:
-        z = bao.data["z"].to_numpy()
-        low, high = bao.prob_dist_bounds
-        points = np.linspace(low, high, 400)[:, None]
-        weights = np.exp([bao.logpdf(point) for point in points])
-    elif bao.grid_file:
-        points, weights = bao.grid_data[:, :-1], bao.grid_data[:, -1]
-        z = np.full(points.shape[1], bao.redshift)
-    else:
-        return bao.data["z"].to_numpy(), bao.data["value"].to_numpy(), np.atleast_2d(bao.cov)
-    cov = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
-    return z, np.average(points, axis=0, weights=weights), cov

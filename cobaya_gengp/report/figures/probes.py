@@ -191,7 +191,8 @@ def _row_by_row(
     """Rows that depend on more than their own redshift have an interval only where they lie."""
     by_set = []
     for rows in group:
-        probe, z = probe_of(rows.data), rows.data.z
+        probe = probe_of(rows.data)
+        z = probe.nodes(rows.data.z)
         batches = (_with_own_values(curves, probe) for curves in histories(probe.redshifts(z)))
         by_set.append([probe.rows(z, probe.predict_in(curves, z)) for curves in batches])
     z = np.concatenate([rows.data.z for rows in group])
