@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cobaya_gengp.errors import AccuracyError as AccuracyError
     from cobaya_gengp.errors import InputError as InputError
     from cobaya_gengp.gp.kernels import Kernel as Kernel
+    from cobaya_gengp.physics.cosmology.theory import Theory as Theory
     from cobaya_gengp.plugin.components.camb import CAMB as CAMB
     from cobaya_gengp.plugin.components.gaussian import CC as CC
     from cobaya_gengp.plugin.components.gaussian import CMB as CMB
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from cobaya_gengp.plugin.components.parametric import CPL as CPL
     from cobaya_gengp.plugin.components.parametric import LCDM as LCDM
     from cobaya_gengp.plugin.components.parametric import WCDM as WCDM
+    from cobaya_gengp.plugin.components.parametric import DarkEnergy as DarkEnergy
     from cobaya_gengp.plugin.components.parametric import Pade as Pade
     from cobaya_gengp.studies.calibration import calibrate as calibrate
     from cobaya_gengp.studies.mocks import mock as mock
@@ -47,10 +49,12 @@ _HOMES = {
     "WCDM": "plugin.components.parametric",
     "CPL": "plugin.components.parametric",
     "Pade": "plugin.components.parametric",
+    "DarkEnergy": "plugin.components.parametric",
     "Nautilus": "plugin.components.nautilus",
     "Dataset": "datasets",
     "load_data": "datasets",
     "Kernel": "gp.kernels",
+    "Theory": "physics.cosmology.theories",
     "InputError": "errors",
     "AccuracyError": "errors",
     "Reconstruction": "api.reconstruction",

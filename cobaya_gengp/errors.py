@@ -12,7 +12,7 @@ class InputError(ValueError):
     ...     gengp.fit("cc32", theory="steady_state")
     ... except gengp.InputError as error:
     ...     print(error)
-    unknown theory 'steady_state'; choose from lcdm, wcdm, cpl, pade
+    unknown theory 'steady_state'; choose from lcdm, wcdm, cpl, pade, ...
     """
 
 

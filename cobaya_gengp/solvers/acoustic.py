@@ -9,7 +9,6 @@ That value need not be exact: a shift by any function of the other parameters ha
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.physics.cosmology.expansion import THEORIES
 from cobaya_gengp.physics.cosmology.friedmann import with_radiation
 from cobaya_gengp.physics.curves.base import Curve
 from cobaya_gengp.priors import Priors
@@ -38,13 +37,14 @@ def along_acoustic_ridge(
     low, high = np.log([omegam.low, omegam.high]) + 2 * ln_h_range
     matter, values = np.exp(low + unit[:, [j]] * (high - low)), priors.columns(points)
 
+    theory = curve.mean.expansion
+    assert theory
+
     def misfit(ln_h: Array) -> Array:
         at = with_radiation(
             {**values, "H0": 100 * np.exp(ln_h), "omegam": matter / np.exp(2 * ln_h)}
         )
-        return np.log(
-            THEORIES[curve.spec.curve].early_universe(at)["thetastar"] / rows["thetastar"]
-        )
+        return np.log(theory.early_universe(at)["thetastar"] / rows["thetastar"])
 
     before, ln_h = _FIRST_GUESSES[:, None, None] + 0 * matter
     with np.errstate(all="ignore"):

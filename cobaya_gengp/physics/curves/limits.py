@@ -17,6 +17,8 @@ def outside_omegam(curve: Curve, omegam: Any) -> Any:
 def gives(curve: Curve, quantity: Quantity, omegam: Any = None) -> bool:
     """Whether a quantity follows from the curve, with this `outside_omegam`."""
     if quantity.needs_growth:
+        if curve.mean.theory and curve.mean.theory.why_no_growth:
+            return False
         return curve.has_matter and ("S8" in curve.derived or not quantity.needs_sigma8)
     return curve.has_matter or omegam is not None or not quantity.needs_omegam
 
@@ -36,6 +38,8 @@ def require_growth(curve: Curve, quantity: Quantity) -> None:
     """Raise InputError for a quantity of growth that the curve does not give."""
     if not quantity.needs_growth or gives(curve, quantity):
         return
+    if curve.mean.theory and (reason := curve.mean.theory.why_no_growth):
+        raise InputError(f"there is no {quantity.name} here: {reason}")
     if not curve.has_matter:
         raise InputError(f"there is no {quantity.name} here: {why_no_growth(curve)}")
     raise InputError(
