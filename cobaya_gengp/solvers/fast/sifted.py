@@ -31,6 +31,7 @@ from cobaya_gengp.numerics.marginalise import (
 from cobaya_gengp.numerics.mixture import effective_size, resample
 from cobaya_gengp.numerics.proposal import Proposal, Stream, log_normal, sobol_points, to_unit
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
+from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import batches, rows_of
 from cobaya_gengp.solvers.models.joint import JointModel
@@ -40,7 +41,8 @@ from cobaya_gengp.solvers.models.unknowns import Unknowns
 from cobaya_gengp.solvers.solution import MOST_KEPT, Solution
 
 _PILOT_SAMPLES, _PILOT_CURVES, _RELINEARISATIONS = 64, 256, 2
-_SAMPLES, _CURVES_EACH, _MOST_EACH = 512, 1024, 16_384  # of the hyperparameters, and for each
+_SAMPLES = 64  # of the hyperparameters, in one replicate
+_CURVES_EACH, _MOST_EACH = 1024, 16_384  # for each of those
 _KEPT, _MOST_ROUNDS = 16_000, 4  # curves that a round weighs exactly
 _SIFTING_POWER = 0.7  # of the linear likelihood, so that its errors do not make heavy weights
 _CHORD_STEPS = 2
@@ -154,7 +156,6 @@ class Weighed(NamedTuple):
     values: dict[str, Array]
     curves: Array
     log_weights: Array
-    replicates: Array
 
 
 def sifted_solution(
@@ -168,16 +169,14 @@ def sifted_solution(
         return None
     share = min(model.tolerance / tolerance, 1.0) ** 1.5
     each, wanted = _CURVES_EACH, max(0.6 / tolerance**2, WORST_ERROR**-2)
-    stream, rounds, sizes = proposal and Stream(proposal, rng), [], []
+    streams = [proposal and Stream(proposal, rng) for _ in range(REPLICATES)]
+    kept, rounds, sizes = max(int(share * _KEPT), 2000) // REPLICATES, [], []
     while True:
-        points, log_weights = np.empty((_SAMPLES, 0)), np.zeros(_SAMPLES)
-        if proposal and stream:
-            normals = stream.take(1)
-            points = priors.from_unit(to_unit(normals))
-            log_weights = log_normal(normals) - proposal.log_density(normals)
-        log_weights = log_weights + priors.log_order(points) - np.log(len(points))
-        kept = max(int(share * _KEPT), 2000)
-        rounds.append(_round(surrogate, points, log_weights, each, kept, rng))
+        parts = [
+            _replicate(surrogate, *_sampled(priors, proposal, stream), each, kept, rng)
+            for stream in progress("exact curves", streams)
+        ]
+        rounds.append(parts)
         sizes.append(each)
         found = _pooled(model, rounds, sizes)
         if found is None:
@@ -231,33 +230,33 @@ def _proposal(surrogate: SiftedSurrogate, rng: np.random.Generator) -> Proposal 
     return fitted.joined(Proposal.around_prior(dimension, _SAMPLES // 8))
 
 
-def _round(
+def _sampled(
+    priors: Priors, proposal: Proposal | None, stream: Stream | None
+) -> tuple[Values, Array]:
+    """The next samples of the hyperparameters, and ln of their weights in the prior."""
+    points, log_weights = np.empty((_SAMPLES, 0)), np.zeros(_SAMPLES)
+    if proposal and stream:
+        normals = stream.take(1)
+        points = priors.from_unit(to_unit(normals))
+        log_weights = log_normal(normals) - proposal.log_density(normals)
+    log_weights = log_weights + priors.log_order(points) - np.log(len(points))
+    is_possible = np.isfinite(log_weights)
+    return priors.columns(points[is_possible]), log_weights[is_possible]
+
+
+def _replicate(
     surrogate: SiftedSurrogate,
-    points: Array,
+    outer: Values,
     log_weights: Array,
     each: int,
     kept: int,
     rng: np.random.Generator,
 ) -> Weighed:
-    """Sift `each` curves at every point, and weigh about `kept` of them all exactly.
-
-    Each replicate is a run of consecutive points, with normals of its own.
-    """
-    parts = []
-    for replicate, rows in enumerate(
-        progress("exact curves", np.array_split(np.arange(len(points)), REPLICATES))
-    ):
-        rows = rows[np.isfinite(log_weights[rows])]
-        if len(rows):
-            sieve, left_out = surrogate.sieve(surrogate.priors.columns(points[rows]))
-            steer = log_weights[rows] + left_out
-            members, curves, log_chances = _kept(sieve, steer, each, kept // REPLICATES, rng)
-            values, log_exact = _exact(
-                surrogate.unknowns, surrogate.jacobian, sieve, members, curves, rng
-            )
-            log_exact += log_weights[rows][members] - log_chances - np.log(each)
-            parts.append(Weighed(values, curves, log_exact, np.full(len(curves), replicate)))
-    return _joined(parts)
+    """Sift `each` curves at every sample, and weigh about `kept` of them all exactly."""
+    sieve, left_out = surrogate.sieve(outer)
+    members, curves, log_chances = _kept(sieve, log_weights + left_out, each, kept, rng)
+    values, log_exact = _exact(surrogate.unknowns, surrogate.jacobian, sieve, members, curves, rng)
+    return Weighed(values, curves, log_exact + log_weights[members] - log_chances - np.log(each))
 
 
 def _kept(
@@ -341,17 +340,15 @@ def _student(count: int, size: int, rng: np.random.Generator) -> tuple[Array, Ar
     return deviates, level - (nu + size) / 2 * np.log1p(np.vecdot(deviates, deviates) / nu)
 
 
-def _joined(parts: list[Weighed]) -> Weighed:
-    values = {name: np.concatenate([p.values[name] for p in parts]) for name in parts[0].values}
-    return Weighed(values, *(np.concatenate([part[i] for part in parts]) for i in (1, 2, 3)))
-
-
-def _pooled(model: JointModel, rounds: list[Weighed], sizes: list[int]) -> Solution | None:
+def _pooled(model: JointModel, rounds: list[list[Weighed]], sizes: list[int]) -> Solution | None:
     """Join the rounds, each in proportion to the curves it sifted. None if none is possible."""
-    shares = np.log(sizes) - np.log(sum(sizes))
-    values, curves, log_weights, replicates = _joined(
-        [r._replace(log_weights=r.log_weights + s) for r, s in zip(rounds, shares, strict=True)]
-    )
+    parts = [part for replicated in rounds for part in replicated]
+    counts = [len(part.curves) for part in parts]
+    values = {name: np.concatenate([p.values[name] for p in parts]) for name in parts[0].values}
+    curves = np.concatenate([part.curves for part in parts])
+    shares = np.repeat(sizes, REPLICATES) / (REPLICATES * sum(sizes))
+    log_weights = np.concatenate([p.log_weights for p in parts]) + np.log(shares).repeat(counts)
+    replicates = np.repeat(np.arange(len(parts)) % REPLICATES, counts)
     if not np.isfinite(log_evidence := float(logsumexp(log_weights))):
         return None
     weights = np.exp(log_weights - log_evidence)
