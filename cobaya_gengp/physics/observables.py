@@ -3,13 +3,13 @@
     GP at the sites, values -> ExpansionHistory -> each probe's Background -> its predictions
 
 Each probe has whitened its own data, so that ln L = log_constant - |residual|^2 / 2 with
-residual = observed - whitener @ predicted. For a probe with a likelihood of its own, that is only
-the Gaussian which guides the samplers.
+residual = observed - whitener @ predicted. For a probe with a scatter or a likelihood of its own,
+that is only the Gaussian which guides the samplers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +18,12 @@ from scipy.linalg import block_diag
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.gp.sites import Sites
 from cobaya_gengp.numerics.derivatives import STEP, jacobian
+from cobaya_gengp.numerics.spans import spans_of
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.curves.base import Curve, Realisation
 from cobaya_gengp.physics.probes import Probe
+
+_ROWS_AT_ONCE = 60_000  # over all the curves: few enough to stay in cache
 
 
 class Misfit(NamedTuple):
@@ -42,10 +45,9 @@ class Observables:
         self.curve = curve
         self.probes = sorted(probes, key=lambda probe: not probe.is_direct)
         self.has_points, grid = curve.is_direct and curve.has_process, curve.cells.edges[1:]
-        self.reduced = [
-            probe.reduce(grid) if self.has_points else probe.reduce_for_smooth_curve(grid)
-            for probe in self.probes
-        ]
+        for probe in probes:
+            probe.require_given(curve)
+        self.reduced = [probe.reduced(grid, not self.has_points) for probe in self.probes]
         nodes = [part.z for part in self.reduced]
         redshifts = [probe.redshifts(z) for probe, z in zip(self.probes, nodes, strict=True)]
         self.spans = spans_of(map(len, nodes))  # of each probe among the predictions
@@ -107,16 +109,24 @@ class Observables:
         residual = self.observed - predicted @ self.whitener.T
         with np.errstate(all="ignore"):
             log_like: Any = self.log_constant
-            for probe, part, span, rows in zip(
-                self.probes, self.reduced, self.spans, self.rows, strict=True
-            ):
-                if not probe.is_gaussian:
-                    model, own = probe.rows(part.z, predicted[..., span]), histories.values
-                    exact = probe.log_likelihood(model, probe.own.values(own))
-                    log_like = log_like - part.log_constant + exact
-                    residual[..., rows] *= 0  # NaN stays
+            for i, likelihood in self.own_likelihoods.items():
+                own = self.probes[i].own.values(histories.values)
+                exact = in_batches(
+                    likelihood, predicted[..., self.spans[i]], own, len(self.probes[i].data)
+                )
+                log_like = log_like - self.reduced[i].log_constant + exact
+                residual[..., self.rows[i]] *= 0  # NaN stays
             log_like = log_like - np.vecdot(residual, residual) / 2
         return np.where(np.isfinite(log_like), log_like, -np.inf)
+
+    @cached_property
+    def own_likelihoods(self) -> dict[int, Callable[[Array, Values], Array]]:
+        """`Probe.likelihood_at` the nodes, for each probe whose residuals are only a guide."""
+        return {
+            i: probe.likelihood_at(self.reduced[i].z)
+            for i, probe in enumerate(self.probes)
+            if not probe.is_reduced_exactly
+        }
 
     def misfit(self, values: Values, at_sites: Array, unresolved: Any = 0.0) -> Misfit:
         """The residuals, and their Jacobian by the GP at the sites."""
@@ -158,6 +168,20 @@ class Observables:
         )
 
 
-def spans_of(sizes: Any) -> list[slice]:
-    """Where parts of these sizes lie once they are joined."""
-    return [slice(int(start), int(stop)) for start, stop in pairwise(np.cumsum([0, *sizes]))]
+def in_batches(
+    likelihood: Callable[[Array, Values], Array], predicted: Array, own: Values, rows: int
+) -> Array:
+    """Evaluate the likelihood of so many `rows` a few curves at a time, as a flat batch."""
+    shape = np.broadcast_shapes(predicted.shape[:-1], *(np.shape(x)[:-1] for x in own.values()))
+
+    def flat(columns: Any) -> Array:
+        width = np.atleast_1d(columns).shape[-1]
+        return np.broadcast_to(columns, (*shape, width)).reshape(-1, width)
+
+    predicted, own = flat(predicted), {name: flat(value) for name, value in own.items()}
+    result, size = np.full(len(predicted), np.nan), max(_ROWS_AT_ONCE // rows, 1)
+    sound = np.flatnonzero(np.isfinite(predicted).all(axis=1))
+    for start in range(0, len(sound), size):
+        at = sound[start : start + size]
+        result[at] = likelihood(predicted[at], {name: x[at] for name, x in own.items()})
+    return result.reshape(shape)

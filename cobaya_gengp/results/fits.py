@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cobaya_gengp.arrays import Array
-from cobaya_gengp.errors import LOST_PRECISION, AccuracyError
+from cobaya_gengp.errors import LOST_PRECISION, AccuracyError, InputError
 from cobaya_gengp.execution import one_thread
 from cobaya_gengp.numerics.mixture import ONE_SIGMA, weighted_quantiles
 from cobaya_gengp.physics.curves.limits import require_late_data, require_shape, require_valid
@@ -20,6 +20,7 @@ from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.routes import solve
+from cobaya_gengp.solvers.tuning import is_exact, tuned
 
 
 def marginalized_fit(
@@ -93,8 +94,10 @@ def optimized_fit(model: Model, seed: int = 0) -> Posterior:
     """The plug-in fit: the GP at the best hyperparameters, as if those were known."""
     _require_a_chance(model)
     with one_thread():
-        point = best_point(model, seed)
-    if model.curve.is_direct and (result := plug_in(model, point, seed)):
+        point = best_point(tuned(model), seed)
+    # Laplace's approximation, which a plug-in GP is, knows only the Gaussian guide.
+    can_plug_in = is_exact(model) or not isinstance(model, JointModel)
+    if model.curve.is_direct and can_plug_in and (result := plug_in(model, point, seed)):
         return result
     # Only the kernel is held: H0 and omegam too would leave a curve of w hardly any freedom.
     priors = model.priors
@@ -140,6 +143,11 @@ def _with_plug_in_note(result: Posterior, held: list[str]) -> Posterior:
 
 def _require_a_chance(model: Model) -> None:
     """Refuse at once what would fail slowly, with a message that would not say why."""
+    for probe in (probe for probe in model.probes if not probe.is_computable):
+        raise InputError(
+            f"{probe.data.name} was read from a file, which holds no functions; "
+            "to fit it again, give the Measurement itself"
+        )
     require_late_data(model.curve)
     require_shape(model.curve)
     unit = np.random.default_rng(0).random((64, len(model.priors.free)))

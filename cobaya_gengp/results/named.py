@@ -1,13 +1,10 @@
 """The quantities that a result can be asked for by name, and those that its data do not measure."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.physics.cosmology.distances import C_KM_S
+from cobaya_gengp.physics.cosmology.dimensionless import DIMENSIONLESS, cosmological_quantities
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, ExpansionHistory, Quantity
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.results.scale import SOUND_HORIZON, Scale
@@ -15,42 +12,9 @@ from cobaya_gengp.solvers.models.base import Model
 
 PLAIN_NAMES = {"y": "H", "dy": "dH", "d2y": "d2H", "d3y": "d3H", "d4y": "d4H"}
 DRIFT_NAMES = ("drift", "eta")
-_DISTANCES = ("D_M", "D_A", "D_L", "D_H", "D_V")
-
-
-def _in_hubble_distances(distance: Quantity) -> Quantity:
-    return replace(
-        distance,
-        name=f"H0_{distance.name}_over_c",
-        latex=rf"H_0 {distance.latex}/c",
-        unit="",
-        formula=lambda curves: distance.formula(curves) * curves.H0 / C_KM_S,
-        scale_free=True,
-    )
-
-
-def _modulus_in_mpc_over_h(curves: ExpansionHistory) -> Array:
-    return QUANTITIES["mu"].formula(curves) + 5 * np.log10(curves.H0 / 100)
-
-
-# For each distance, its counterpart that does not depend on the scale of H.
-DIMENSIONLESS = {name: _in_hubble_distances(QUANTITIES[name]) for name in _DISTANCES} | {
-    "mu": replace(
-        QUANTITIES["mu"],
-        name="mu_plus_5logh",
-        latex=r"\mu + 5\log_{10} h",
-        formula=_modulus_in_mpc_over_h,
-        scale_free=True,
-    )
-}
 
 _INTEGRALS = ("D_M", "D_A", "D_L", "mu")
 _WITHOUT_HUBBLE = {*_INTEGRALS, *(DIMENSIONLESS[name].name for name in _INTEGRALS), *DRIFT_NAMES}
-
-
-def cosmological_quantities() -> dict[str, Quantity]:
-    """All but the drifts, which belong to a data set."""
-    return QUANTITIES | {quantity.name: quantity for quantity in DIMENSIONLESS.values()}
 
 
 def named_quantity(name: str, model: Model, data: str | None) -> Quantity:

@@ -1,6 +1,7 @@
 """The choice of a solver for a model."""
 
 from dataclasses import replace
+from typing import cast
 
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import one_thread
@@ -13,6 +14,7 @@ from cobaya_gengp.solvers.integration import integrated_solution
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.solution import Solution
+from cobaya_gengp.solvers.tuning import tuned
 
 SAMPLERS = ("auto", "general")
 _HOPELESS_EFFORT = 0.1  # a fit to data that nothing describes is only to be looked at
@@ -39,6 +41,7 @@ def solve(model: Model, seed: int, tolerance: float, sampler: str = "auto") -> S
 
 def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: bool) -> Solution:
     """The fast path, or else the general sampler. A failure names any data that caused it."""
+    given, model = model, cast(JointModel, tuned(model))
     surrogate = surrogate_of(model)
     cause, is_hopeless = bad_data(model, surrogate) or (None, False)
     aim, effort = (WORST_ERROR, _HOPELESS_EFFORT) if is_hopeless else (tolerance, 1.0)
@@ -52,4 +55,5 @@ def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: boo
         # The GP can chase a wild row that CPL leaves standing out.
         cause, _ = (cause, None) if cause else bad_data(model, None) or (str(error), None)
         raise AccuracyError(cause) from None
-    return replace(found, diagnostics={**found.diagnostics, "resolution_error": resolution})
+    diagnostics = {**found.diagnostics, "resolution_error": resolution}
+    return replace(found, ensemble=replace(found.ensemble, model=given), diagnostics=diagnostics)

@@ -29,6 +29,7 @@ class Background:
     transverse_table: Array | None = None
     fsigma8_table: Array | None = None  # from another theory, in place of `growth`
     growth: Growth | None = None
+    whole: Any = None  # the ExpansionHistory that it was cut from, for quantities that need more
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]

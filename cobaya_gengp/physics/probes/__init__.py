@@ -1,7 +1,17 @@
 """What each kind of data says about an expansion history. A new kind is one subclass of Probe."""
 
 # They register themselves.
-from cobaya_gengp.physics.probes import bao, cmb, direct, distances, early, growth, supernovae  # noqa: F401
+from cobaya_gengp.physics.probes import (  # noqa: F401
+    bao,
+    cmb,
+    derived,
+    direct,
+    distances,
+    early,
+    growth,
+    measured,
+    supernovae,
+)
 from cobaya_gengp.physics.probes.base import (
     NuisanceProcess,
     Probe,

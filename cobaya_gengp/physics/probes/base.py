@@ -1,8 +1,8 @@
 """What every probe has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,12 +11,19 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import ROW_LABELS
-from cobaya_gengp.errors import unknown
-from cobaya_gengp.numerics.linalg import invert_lower, solve_lower
-from cobaya_gengp.parameters import Parameter
+from cobaya_gengp.errors import InputError, unknown
+from cobaya_gengp.numerics.linalg import invert_lower
+from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.cosmology.background import Background
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.probes.drift import DRIFTS
+from cobaya_gengp.physics.probes.noise import (
+    SCATTER,
+    Guide,
+    ScatteredNoise,
+    parameter_with_prior,
+    whitened,
+)
 from cobaya_gengp.physics.probes.nuisance import NuisanceProcess, OwnParameters
 from cobaya_gengp.physics.registry import register
 
@@ -65,6 +72,7 @@ class Probe(ABC):
     sets_scale = False  # it measures H in km/s/Mpc, with no free calibration
 
     is_cosmological = True
+    is_computable = True  # a user's function is not, once it has been saved and read back
     free_offsets = 0  # parameters that it integrates out itself
 
     def __init_subclass__(cls) -> None:
@@ -84,8 +92,21 @@ class Probe(ABC):
         if self.drift:
             self.parameters += self.drift.parameters
             self.processes += self.drift.processes
+        self.guide: Guide = getattr(data, "guide", Guide())
+        if data.scatter:
+            self.parameters += (self._scatter_parameter(),)
         if self.drift or not self.is_gaussian:
             self.is_direct = False
+
+    def _scatter_parameter(self) -> Parameter:
+        if any(param.name == SCATTER for param in self.parameters):
+            raise InputError(f"{self.data.name} has a parameter scatter already; give it one prior")
+        param = parameter_with_prior(SCATTER, r"\sigma_\mathrm{int}", self.data.scatter, Role.NOISE)
+        # In the coordinate that a guide gives it, it no longer piles up against zero.
+        return param if self.guide.densities else replace(param, floor=0.0)
+
+    def require_given(self, curve: Any) -> None:  # noqa: B027
+        """Raise InputError if it asks for what this curve lacks, beyond what it declares."""
 
     @abstractmethod
     def predict(self, background: Background, parameters: Values) -> Array:
@@ -165,17 +186,76 @@ class Probe(ABC):
     def log_likelihood(self, rows: Array, parameters: Values) -> Array:
         """ln L with all constants, for the model's `rows` along the last axis.
 
-        By default it is normal, with the data's covariance. Where a subclass gives another, the
-        data's values and errors only guide the samplers.
+        By default it is normal, with the data's covariance and any scatter. Where a subclass gives
+        another, the data's values and errors only guide the samplers.
         """
+        if self.data.scatter:
+            residuals = self._noise.rotated(self.data.values - rows)
+            return self._noise.log_likelihood(residuals, parameters[SCATTER])
         residuals = (self.data.values - rows).reshape(-1, len(self.data))
-        white = solve_lower(self.data.factor, residuals.T)
-        return self.log_normalisation - np.vecdot(white.T, white.T).reshape(rows.shape[:-1]) / 2
+        white = whitened(self.data, residuals.T).T
+        return self.log_normalisation - np.vecdot(white, white).reshape(rows.shape[:-1]) / 2
+
+    def likelihood_at(self, z: Array) -> Callable[[Array, Values], Array]:
+        """Return ln L as a function of the predictions at the nodes `z`, and of its parameters."""
+        if self.has_own_likelihood or not self.data.scatter:
+            return lambda predicted, own: self.log_likelihood(self.rows(z, predicted), own)
+        # The rows are linear in the predictions, so n rows need no product with an n by n matrix.
+        noise, base = self._noise, self.rows(z, np.zeros(len(z)))
+        observed = noise.rotated(self.data.values - base)
+        design = noise.rotated(self.rows(z, np.eye(len(z))) - base)
+        return lambda predicted, own: noise.log_likelihood(
+            observed - predicted @ design, own[SCATTER]
+        )
+
+    @cached_property
+    def _noise(self) -> ScatteredNoise:
+        offset_error = self.data.priors.get("Mb", {}).get("scale", np.inf)
+        return ScatteredNoise(self.data, offset_error if self.free_offsets else None)
+
+    @property
+    def has_own_likelihood(self) -> bool:
+        """Whether its noise is anything but normal."""
+        return type(self).log_likelihood is not Probe.log_likelihood
 
     @property
     def is_gaussian(self) -> bool:
-        """Whether its noise is normal and has no parameters, so that `reduce` is exact."""
-        return type(self).log_likelihood is Probe.log_likelihood
+        """Whether its noise is normal and has no parameters."""
+        return not (self.has_own_likelihood or self.data.scatter)
+
+    @property
+    def is_reduced_exactly(self) -> bool:
+        """Whether `reduce` gives its likelihood, and not only a guide to it."""
+        return self.is_gaussian
+
+    def with_noise_of(self, parameters: Values) -> Dataset:
+        """Return its data, with a free scatter held at this value and counted among the errors."""
+        if not self.data.scatter:
+            return self.data
+        return replace(self.data, scatter=None).with_error_floor(abs(float(parameters[SCATTER])))
+
+    def stand_in(self, parameters: Values) -> Dataset:
+        """Return data with normal noise that stand for its own, at these values of its parameters.
+
+        A likelihood that belongs to its `kind` cannot be left behind, and so stays.
+        """
+        return self.with_noise_of(parameters)
+
+    def reduced(self, grid: Array, is_smooth: bool) -> Reduced:
+        """Reduce its data or, where that is not exact, the Gaussian that its `guide` describes."""
+        data = self.data
+        if self.guide.working:
+            values, errors = self.guide.working
+            data = replace(data, values=values, cov=np.diag(errors**2), scatter=None)
+        elif data.scatter:
+            data = self.with_noise_of(self.guiding_values)
+        probe = self if data is self.data else type(self)(data)
+        return probe.reduce_for_smooth_curve(grid) if is_smooth else probe.reduce(grid)
+
+    @property
+    def guiding_values(self) -> dict[str, float]:
+        """The values of its parameters in its `guide`, or else typical ones."""
+        return {param.name: param.in_mocks for param in self.parameters} | {**self.guide.parameters}
 
 
 def chi2_of(probe: Probe, rows: Array, parameters: Values) -> float:

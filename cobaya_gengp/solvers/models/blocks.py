@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.gp.sites import Pairs, PointPairs, pair
 from cobaya_gengp.numerics.linear_gaussian import Gaussian
 from cobaya_gengp.numerics.mixture import ONE_SIGMA
+from cobaya_gengp.parameters import Role
 from cobaya_gengp.physics.curves.base import Curve, Realisation
 from cobaya_gengp.physics.observables import Observables
 from cobaya_gengp.physics.probes.base import NuisanceProcess, Probe
@@ -65,8 +67,10 @@ class ParameterBlock:
     """Coordinates of some parameters, with independent normals that stand in for their priors.
 
     A coordinate is the parameter's logarithm if it is a scale, or one of the curve's `pivots`;
-    importance weights then undo the stand-in. For a study that is linear `about` some values it is
-    the sampled form, and a flat prior becomes a normal about that value, of thrice its range.
+    importance weights then undo the stand-in. The linear data say nothing of a parameter of the
+    noise, so its coordinate is the normal score under the density that its probe's guide has.
+    For a study that is linear `about` some values a coordinate is the sampled form, and a flat
+    prior becomes a normal about that value, of thrice its range.
     """
 
     def __init__(
@@ -78,11 +82,19 @@ class ParameterBlock:
         self._pivots = curve.chart.pivots(priors) if names and about is None else {}
         if not self._pivots.keys() <= set(names):
             self._pivots = {}
+        self._densities = {
+            probe.own.full_name(name): density
+            for probe in curve.probes
+            for name, density in probe.guide.densities.items()
+            if about is None
+        }
+        self._special = self._pivots | dict.fromkeys(self._densities, (0.0, 1.0))
         self._is_log = [
             about is None and not prior.in_log10 and _is_a_scale(prior) for prior in self.priors
         ]
         stand_ins = [
-            self._pivots.get(name) or _stand_in(prior, is_log, about and prior.sampled(about[name]))
+            self._special.get(name)
+            or _stand_in(prior, is_log, about and prior.sampled(about[name]))
             for name, prior, is_log in zip(names, self.priors, self._is_log, strict=True)
         ]
         self.centre, self.width = np.reshape(stand_ins, (-1, 2)).T
@@ -90,12 +102,18 @@ class ParameterBlock:
     def prior(self, values: Values) -> Gaussian:
         return Gaussian(self.centre, np.diag(self.width**2))
 
+    @cached_property
+    def units(self) -> Array:
+        """The unit of each coordinate: 1, but a data set's own parameter may have any size."""
+        is_own = [prior.parameter.role is Role.NUISANCE for prior in self.priors]
+        return np.where(is_own, np.maximum(self.width, 1.0), 1.0)
+
     def start(self) -> Array:
         """The coordinates of typical values."""
         typical = [np.mean(prior.typical) for prior in self.priors]
         return np.array(
             [
-                self._pivots[name][0] if name in self._pivots else np.log(x) if is_log else x
+                self._special[name][0] if name in self._special else np.log(x) if is_log else x
                 for name, x, is_log in zip(self.names, typical, self._is_log, strict=True)
             ]
         )
@@ -108,7 +126,13 @@ class ParameterBlock:
         with np.errstate(all="ignore"):
             for i, name in enumerate(self.names):
                 values[name] = coordinate = coordinates[..., [i]]
-                if self.priors[i].in_log10:
+                if density := self._densities.get(name):
+                    prior, share = self.priors[i], ndtr(coordinate)
+                    sampled = prior.from_unit(density.quantile(share).clip(1e-12, 1 - 1e-12))
+                    values[name] = prior.natural(sampled)
+                    log_density = density.log_density_at(share) + prior.log_density(sampled)
+                    log_jacobian = log_jacobian + _log_unit_normal(coordinate) - log_density
+                elif self.priors[i].in_log10:
                     values[name] = self.priors[i].natural(coordinate)
                 elif self._is_log[i] and name not in self._pivots:
                     values[name], log_jacobian = np.exp(coordinate), log_jacobian + coordinate
@@ -127,6 +151,10 @@ class ParameterBlock:
         scores = (coordinates - self.centre) / self.width
         stand_in = -0.5 * np.vecdot(scores, scores) - np.log(np.sqrt(2 * np.pi) * self.width).sum()
         return np.nan_to_num(log_true[..., 0] - stand_in, nan=-np.inf, neginf=-np.inf)
+
+
+def _log_unit_normal(x: Array) -> Array:
+    return -(x**2 + np.log(2 * np.pi)) / 2
 
 
 def _is_a_scale(prior: Prior) -> bool:

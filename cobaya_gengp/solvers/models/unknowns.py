@@ -18,8 +18,9 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.numerics.derivatives import STEP, jacobian
 from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData, LinearGaussian
+from cobaya_gengp.numerics.spans import spans_of
 from cobaya_gengp.physics.curves.base import Realisation
-from cobaya_gengp.physics.observables import Misfit, Observables, spans_of
+from cobaya_gengp.physics.observables import Misfit, Observables
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers.models.blocks import CurveBlock, ParameterBlock, ProcessBlock
 
@@ -106,6 +107,7 @@ class Unknowns:
         limit[..., self.spans[CURVE]] = curve.chart.step_limit(
             self.at_sites(unknowns), self.curve.sites
         )
+        limit[..., self.spans[PARAMETERS]] = self.parameters.units
         return limit
 
     def residual(self, outer: Values, unknowns: Array, unresolved: Any = 0.0) -> Array:
@@ -132,7 +134,11 @@ class Unknowns:
             )
         if self.names:
             # A pivot depends on the curve too, so the chain rule runs over all the unknowns.
-            _, by_unknowns = jacobian(lambda at: self._stacked(self.values(outer, at)), unknowns)
+            steps = np.full(self.size, STEP)
+            steps[self.spans[PARAMETERS]] *= self.parameters.units
+            _, by_unknowns = jacobian(
+                lambda at: self._stacked(self.values(outer, at)), unknowns, steps
+            )
             slopes += self._by_parameters(values, at_sites, unresolved) @ by_unknowns
         return Misfit(misfit.residual, slopes)
 
@@ -155,7 +161,7 @@ class Unknowns:
             return self.observables.residual(stepped, copies, unresolved)
 
         about = self._stacked(values)
-        return -jacobian(residual, about, STEP * (np.abs(about) + 0.01))[1]
+        return -jacobian(residual, about, STEP * (np.abs(about) + 0.01 * self.parameters.units))[1]
 
     def _stacked(self, values: Values) -> Array:
         return np.concatenate([values[name] for name in self.names], axis=-1)
