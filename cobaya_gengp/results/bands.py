@@ -1,5 +1,6 @@
 """The quantiles of a quantity over an ensemble, at each redshift on its own."""
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -59,12 +60,24 @@ def band_of(
     return Band(np.where(undefined > 0.5, np.nan, quantiles), undefined)
 
 
-def caveats(band: Band, wanted: Quantity, z: Array) -> Iterator[str]:
-    if (most := band.undefined[z != 0].max(initial=0)) > 1e-3:
+def band_of_draws(drawn: Array, levels: Array, name: str) -> Array:
+    """The quantiles of draws (curves, z), by the rules of `band_of`, with its warning."""
+    undefined = np.isnan(drawn).mean(axis=0)
+    for caveat in _on_undefined(undefined, name):
+        logging.getLogger("gengp").warning(caveat)
+    return np.where(undefined > 0.5, np.nan, sample_quantiles(drawn, levels))
+
+
+def _on_undefined(shares: Array, name: str) -> Iterator[str]:
+    if (most := shares.max(initial=0)) > 1e-3:
         yield (
-            f"{wanted.name}: undefined on up to {most:.1%} of the curves, which are left out; "
+            f"{name}: undefined on up to {most:.1%} of the curves, which are left out; "
             "where they are most, there is no number"
         )
+
+
+def caveats(band: Band, wanted: Quantity, z: Array) -> Iterator[str]:
+    yield from _on_undefined(band.undefined[z != 0], wanted.name)
     if wanted.denominator and (blank := z[np.isnan(band.quantiles[0])]).size:
         yield (
             f"{wanted.name}: no band at {blank.size} of the redshifts, the lowest being "

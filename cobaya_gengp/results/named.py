@@ -18,6 +18,10 @@ _WITHOUT_HUBBLE = {*_INTEGRALS, *(DIMENSIONLESS[name].name for name in _INTEGRAL
 
 
 def named_quantity(name: str, model: Model, data: str | None) -> Quantity:
+    if not isinstance(name, str):
+        raise InputError(
+            "this takes the name of a quantity; quantiles, draws and plot take a function too"
+        )
     if not model.is_cosmological:
         if name not in (*PLAIN_NAMES, *PLAIN_NAMES.values()):
             raise unknown("quantity", name, PLAIN_NAMES)

@@ -17,9 +17,10 @@ from cobaya_gengp.numerics.mixture import ONE_SIGMA
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, Quantity
 from cobaya_gengp.physics.curves.limits import gives, is_gaussian_in
 from cobaya_gengp.results import requests
-from cobaya_gengp.results.bands import band_of, caveats
+from cobaya_gengp.results.bands import QUANTILE_DRAWS, band_of, band_of_draws, caveats
 from cobaya_gengp.results.drawing import MOST_JOINT_VALUES
 from cobaya_gengp.results.evaluation import Conventions, Draws, evaluated
+from cobaya_gengp.results.functions import Function, UserQuantity, name_of
 from cobaya_gengp.results.named import DRIFT_NAMES, named_quantity, require_measured
 from cobaya_gengp.results.prior import prior_ensemble
 from cobaya_gengp.results.samples import Samples
@@ -136,7 +137,7 @@ class Queries:
 
     def quantiles(
         self,
-        name: str,
+        name: str | Function,
         z: ArrayLike,
         probabilities: ArrayLike = ONE_SIGMA,
         *,
@@ -149,7 +150,7 @@ class Queries:
 
         Parameters
         ----------
-        name : str
+        name : str or callable
             - "H", "dH", "d2H", "d3H", "d4H": H and its derivatives by z, in km/s/Mpc.
             - "E", "q", "j", "Om", "f_de", "w": the shape of the expansion, and dark energy.
             - "D_M", "D_A", "D_L", "D_H", "D_V" in Mpc, and the distance modulus "mu".
@@ -157,6 +158,8 @@ class Queries:
             - "fsigma8", "f", "D": the growth of structure.
             - "drift" in magnitudes, and "eta" = 10^(drift/5).
             - "y", "dy", ... "d4y": for plain data.
+            - A function of `cosmo` and z, which asks for these as `Measurement`'s `predict` does,
+              at any redshifts.
         z : float or array_like
             Redshifts, or the x of plain data.
         probabilities : float or array_like
@@ -190,7 +193,15 @@ class Queries:
         array([1.3, 1.8])
         >>> rec.quantiles("D_M", 0.51, 0.5, rdrag_power=-1).round()
         array([[13.]])
+        >>> rec.quantiles(lambda cosmo, z: cosmo("D_M", z) / cosmo("D_H", z), 0.51, 0.5).round(1)
+        array([[0.6]])
         """
+        if callable(name):
+            levels = requests.checked_levels(probabilities)
+            drawn = self.draws(
+                name, z, QUANTILE_DRAWS, seed, omegam=omegam, rdrag_power=rdrag_power, data=data
+            )
+            return band_of_draws(drawn, levels, name_of(name))
         (wanted,), redshifts = self._measured([name], rdrag_power, data), self._redshifts(z)
         conventions = Conventions(requests.checked_omegam(omegam), rdrag_power)
         levels = requests.checked_levels(probabilities)
@@ -246,7 +257,7 @@ class Queries:
 
     def draws(
         self,
-        name: str,
+        name: str | Function,
         z: ArrayLike,
         n: int = 1000,
         seed: int = 0,
@@ -281,6 +292,9 @@ class Queries:
         >>> np.cov(mu, rowvar=False).shape
         (3, 3)
         """
+        if callable(name):
+            conventions = Conventions(requests.checked_omegam(omegam), rdrag_power)
+            return self._draws_of_function(name, z, n, seed, conventions, data)
         drawn = self.joint_draws(
             [name], z, n, seed, omegam=omegam, rdrag_power=rdrag_power, data=data
         )
@@ -409,14 +423,44 @@ class Queries:
         ensemble = self._differentiable(max(orders), "the covariance")
         return ensemble.moments(redshifts, list(orders))
 
+    def _draws_of_function(
+        self,
+        function: Function,
+        z: ArrayLike,
+        n: int,
+        seed: int,
+        conventions: Conventions,
+        data: str | None,
+    ) -> Array:
+        own = UserQuantity.of(function, self._redshifts(z), partial(self.quantity, data=data))
+        if own.asked.max() > own.z.max():
+            self._redshifts(own.asked)  # for its warning
+        self._require_rdrag(conventions.rdrag_power)
+        wanted = list(own.quantities.values())
+        order = max(quantity.order_at(own.asked) for quantity in wanted)
+        requests.require_affordable(
+            n, len(own.asked) * (order + len(wanted)) + self.model.spec.cells
+        )
+        ensemble, plain = (
+            self._differentiable(order, name_of(function)),
+            Conventions(conventions.omegam),
+        )
+        curves, values = evaluated(ensemble, wanted, own.asked, n, seed, plain)
+        if self._lacks_scale:
+            own.require_scale_free(curves, values, conventions.rdrag_power)
+        return conventions.factor(values) * own.evaluate(curves, values)
+
+    def _require_rdrag(self, rdrag_power: int) -> None:
+        if rdrag_power and "rdrag" not in self.ensemble.values:
+            raise InputError("this result has no rdrag: it has no BAO data")
+
     def _measured(self, names: Sequence[str], rdrag_power: int, data: str | None) -> list[Quantity]:
         if not names:
             raise InputError("name at least one quantity")
         wanted = [self.quantity(name, data) for name in names]
         if data is not None and not set(names) & set(DRIFT_NAMES):
             raise InputError("data= chooses among drifts, so it goes with drift or eta")
-        if rdrag_power and "rdrag" not in self.ensemble.values:
-            raise InputError("this result has no rdrag: it has no BAO data")
+        self._require_rdrag(rdrag_power)
         for quantity in wanted if self._lacks_scale else ():
             require_measured(quantity, self.scale, rdrag_power)
         return wanted

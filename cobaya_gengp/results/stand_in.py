@@ -10,8 +10,8 @@ from cobaya_gengp.physics.observables import in_batches
 from cobaya_gengp.physics.probes import Probe, probe_of
 from cobaya_gengp.physics.probes.noise import Guide, with_guide
 from cobaya_gengp.results.predictions import histories_at_nodes, own_means
-from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.models.noise import with_stand_ins
 
 if TYPE_CHECKING:
     from cobaya_gengp.results.posterior import Posterior
@@ -52,16 +52,7 @@ def gaussian_stand_in(result: "Posterior") -> StandIn:
         replaced[probe.data] = data = with_guide(probe.stand_in(means), guide)
         own = probe.own.values(histories.values)
         reasons.append(_why_inadequate(probe, probe_of(data), z, predicted, own))
-    datasets = [replaced.get(data, data) for data in model.datasets]
-    before = {form for probe in probes for p in probe.own.parameters for form in p.forms}
-    after = {
-        form for d in replaced.values() for p in probe_of(d).own.parameters for form in p.forms
-    }
-    priors = {
-        name: x for name, x in (model.spec.priors or {}).items() if name not in before - after
-    }
-    gaussian = build_model(model.spec.changed(datasets=datasets, priors=priors))
-    return StandIn(gaussian, next(filter(None, reasons), ""))
+    return StandIn(with_stand_ins(model, replaced), next(filter(None, reasons), ""))
 
 
 def _why_inadequate(

@@ -1,5 +1,6 @@
 """The probe of a user's `Measurement`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -36,6 +37,7 @@ class Measured(Probe):
     """
 
     kind = "measurement"
+    figure = "measurements"
 
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data.definition, Definition):
@@ -165,7 +167,7 @@ class Measured(Probe):
         ]
         return steps
 
-    def likelihood_at(self, z: Array) -> Any:
+    def likelihood_at(self, z: Array) -> Callable[[Array, Values], Array]:
         return lambda predicted, own: self.log_likelihood(self.rows(z, predicted), own)
 
     def log_likelihood(self, rows: Array, parameters: Values) -> Array:

@@ -71,7 +71,7 @@ def whitened(data: Dataset, columns: Array) -> Array:
     )
 
 
-def principal_axes(data: Dataset) -> tuple[Array, Array | None]:
+def _principal_axes(data: Dataset) -> tuple[Array, Array | None]:
     """The eigenvalues of the covariance, and its eigenvectors; None for those if it is diagonal."""
     if data.covariance not in _PRINCIPAL_AXES:
         found = (data.errors**2, None) if is_diagonal(data) else np.linalg.eigh(data.cov)
@@ -91,7 +91,7 @@ class ScatteredNoise:
     """
 
     def __init__(self, data: Dataset, offset_error: float | None = None) -> None:
-        self._variances, self._axes = principal_axes(data)
+        self._variances, self._axes = _principal_axes(data)
         self._offset_error, self._ones = offset_error, self.rotated(np.ones(len(data)))
 
     def rotated(self, rows: Array) -> Array:

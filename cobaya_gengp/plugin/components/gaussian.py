@@ -14,7 +14,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.plugin.components.data import DataComponent
-from cobaya_gengp.plugin.components.served import ServedProbe
+from cobaya_gengp.plugin.components.served import served_probe
 from cobaya_gengp.plugin.runs.declarations import declarations
 from cobaya_gengp.priors import Priors
 
@@ -54,7 +54,7 @@ class GaussianLikelihood(DataComponent, Likelihood):
     def initialize(self) -> None:
         super().initialize()
         self.probes = [probe_of(data) for data in self.datasets]
-        self._served = [ServedProbe(probe) for probe in self.probes]
+        self._served = [served_probe(probe) for probe in self.probes]
         self._priors = _own_priors(self.datasets)
         self._units = {name: 1.0 for served in self._served for name in served.parameters}
 
@@ -107,6 +107,7 @@ class Table(GaussianLikelihood):
     data : str, dict or list
         Anything that `load_data` takes. An entry with ``drift: step`` or ``drift: power`` adds the
         sampled parameter ``NAME_step`` (mag) or ``NAME_epsilon``. Only `GP` takes ``drift: gp``.
+        A prior as its ``scatter`` adds ``NAME_scatter``, and a `Measurement` its own parameters.
 
     Examples
     --------

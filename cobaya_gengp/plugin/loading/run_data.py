@@ -13,6 +13,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.installed import add_packages_path
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.probes import probe_of
+from cobaya_gengp.physics.probes.measured import Measured
 from cobaya_gengp.plugin.components.gp import GP
 from cobaya_gengp.plugin.components.gp_background import GPPrior
 from cobaya_gengp.plugin.components.guided import GuidedCurve
@@ -56,7 +57,10 @@ def run_data(run: StoredRun) -> RunData:
         if name == "one" or issubclass(cls, GP | GPPrior):
             continue
         if is_ours(cls):
-            found.background += run.data(options["data"], options["data_checksums"])
+            datasets = run.data(options["data"], options["data_checksums"])
+            # No file holds the functions of a Measurement.
+            found.unread += [data.name for data in datasets if data.kind == Measured.kind]
+            found.background += [data for data in datasets if data.kind != Measured.kind]
         elif issubclass(cls, StockH0):
             found.H0.append(hubble_row(name, options))
         elif cls is object:
