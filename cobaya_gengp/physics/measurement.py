@@ -95,15 +95,9 @@ class Measurement:
         priors = _checked_priors(priors, name)
         if scatter is not None and SCATTER in priors:
             raise InputError(f"{name}: scatter is given both by itself and in priors; keep one")
-        if log_likelihood is None:
-            data = data.with_scatter(scatter)
-        elif scatter is not None:  # it is then the likelihood's own to add
-            data = (
-                data.with_scatter(scatter)
-                if np.ndim(scatter) or isinstance(scatter, Mapping)
-                else data
-            )
-            priors |= {SCATTER: data.scatter or scatter}
+        data = data.with_scatter(scatter)
+        if log_likelihood is not None and scatter is not None:  # the likelihood must add it itself
+            priors |= _checked_priors({SCATTER: data.scatter or scatter}, name)
         definition = _defined(data, predict, log_likelihood, priors)
         further = floats([] if other_z is None else other_z, f"{name}, other_z").ravel()
         definition = Trials(definition, further).passed()

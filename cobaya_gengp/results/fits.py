@@ -55,7 +55,8 @@ def from_samples(ensemble: Ensemble, H0: Array | None, seed: int) -> Posterior |
     if not isinstance(ensemble.model, JointModel):
         result = _result(ensemble, H0, "marginalized", seed)
         return replace(result, ensemble=ensemble.thinned(ensemble.model.affordable_samples()))
-    if not (correction := correct(ensemble, seed)):
+    # A chain's likelihood followed its scatter, and the draws of `correct` would not.
+    if not (is_exact(ensemble.model) and (correction := correct(ensemble, seed))):
         return None
     exact = correction.ensemble
     return _result(exact, exact.values["H0"][:, 0], "marginalized", seed).with_diagnostics(
