@@ -54,8 +54,9 @@ class Crossing:
     by its main crossing: the highest peak or, if the posterior leans the other way, the lowest
     trough. For a curve that crosses once, as in CPL, that is the usual crossing redshift.
 
-    Nearly every curve of a GP crosses somewhere, so read each chance beside the prior's. Those are
-    None for a chain whose prior we cannot draw from.
+    The shares are no test: 92% of the curves of a GP on w cross in a noise-free mock of LCDM. The
+    test is ``against("quintessence")``. The prior's shares are None for a chain whose prior we
+    cannot draw from.
 
     Attributes
     ----------

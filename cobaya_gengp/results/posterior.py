@@ -24,11 +24,13 @@ from cobaya_gengp.results.events import (
     event_draws,
     transition_of,
 )
+from cobaya_gengp.results.modes import Modes, modes_of
 from cobaya_gengp.results.predictions import predictions
 from cobaya_gengp.results.queries import Queries
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
 from cobaya_gengp.results.significance import Significance
+from cobaya_gengp.results.stand_in import gaussian_stand_in
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.verdicts.agreement import Agreement, agreement, tension_note, worst_row
 from cobaya_gengp.verdicts.normal_priors import magnitude_pull, parameter_chi2
@@ -64,6 +66,7 @@ class Posterior(Queries):
     significance: Significance | None = None  # of a saved fit, so that it is not worked out again
     drift_significance: Mapping[str, Significance] = field(default_factory=dict)  # by data set
     tests: Mapping[str, Significance] = field(default_factory=dict)  # by the name of the null
+    saved_agreement: list[Agreement] | None = None  # of a saved fit that cannot be evaluated
     plug_in: list[Posterior] = field(default_factory=list)  # the fit of `best`, once it is made
 
     def __repr__(self) -> str:
@@ -118,7 +121,7 @@ class Posterior(Queries):
         >>> worst.name, worst.is_flagged, round(worst.pull, 1)
         ('H0', True, 4.3)
         """
-        return agreement(self)
+        return agreement(self) if self.saved_agreement is None else self.saved_agreement
 
     @cached_property
     def _misfit(self) -> dict[str, str]:
@@ -149,7 +152,10 @@ class Posterior(Queries):
 
     @cached_property
     def crossing(self) -> Crossing | None:
-        """Where w crosses -1, as a `Crossing`; None if w is constant, or if the curve is H.
+        """Where w crosses -1, as a `Crossing`; None for a constant w, a field or a GP on H.
+
+        Nearly every curve of a GP on w crosses, even in LCDM. Whether the data need a crossing is
+        the test ``against("quintessence")``.
 
         Examples
         --------
@@ -157,10 +163,30 @@ class Posterior(Queries):
         >>> round(crossing.z[1], 1).item(), crossing.is_phantom_earlier
         (0.5, True)
         """
-        if not gives(self.model.curve, QUANTITIES["w"]):
+        if not gives(self.model.curve, QUANTITIES["w"]) or self.model.curve.is_field:
             return None
         of_prior = self._prior and event_draws(self._prior.differentiable(1), self._z_max)
         return crossing_of(self._z_max, self._event_draws, of_prior or None)
+
+    @cached_property
+    def modes(self) -> Modes | None:
+        """How many modes of a GP on dark energy the data measure, and where, as `Modes`.
+
+        It is None for a GP on H, for a theory, and where a likelihood cannot be evaluated or is
+        far from Gaussian.
+
+        Examples
+        --------
+        >>> round(gengp.fit("desi_dr2", curve="w").modes.count)
+        1
+        """
+        model, is_whole = self.model, len(self.model.datasets) == len(self.datasets) > 0
+        if not (model.curve.has_matter and self.ensemble.has_curves and is_whole):
+            return None
+        stand_in = gaussian_stand_in(self)
+        if self.other_likelihoods or stand_in.reason:
+            return None
+        return modes_of(stand_in.model, self.ensemble)
 
     @cached_property
     def _event_draws(self) -> dict[str, Array]:

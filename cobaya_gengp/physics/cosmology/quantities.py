@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
-from cobaya_gengp.physics.cosmology import friedmann
+from cobaya_gengp.physics.cosmology import friedmann, timeline
 from cobaya_gengp.physics.cosmology.background import Background
 from cobaya_gengp.physics.cosmology.distances import (
     C_KM_S,
@@ -31,6 +31,10 @@ class ExpansionHistory:
     values: Values  # columns (n_curves, 1): H0, and any of omk, omegam, rdrag, ...
     comoving: Array | None = None  # (n_curves, n_z): the radial distance in Mpc
     growth: Growth | None = None  # of a curve with matter
+    # Of an interacting theory: the series of what it adds to omegam (1+z)^3, as long as
+    # `derivatives`; and H at the nodes of the growth equation, which it does not have.
+    matter: Sequence[Array] | None = None
+    hubble_at_nodes: Callable[[], Array] | None = None
 
     @property
     def H0(self) -> Any:
@@ -51,9 +55,18 @@ class ExpansionHistory:
         derivatives = [derivative[rows] for derivative in self.derivatives]
         values = {name: column[rows] for name, column in self.values.items()}
         comoving = None if self.comoving is None else self.comoving[rows]
-        return ExpansionHistory(
-            self.z, derivatives, values, comoving, self.growth and self.growth.take(rows)
-        )
+        growth, matter = self.growth and self.growth.take(rows), self.matter
+        matter = matter and [term[rows] for term in matter]
+        along = self.hubble_at_nodes and (lambda: self.along()[rows])
+        return ExpansionHistory(self.z, derivatives, values, comoving, growth, matter, along)
+
+    def along(self) -> Array:
+        """H at the nodes of the growth equation, for integrals over the whole expansion."""
+        if self.hubble_at_nodes:
+            return self.hubble_at_nodes()
+        if self.growth is None:
+            raise ValueError("the whole expansion is known only for curves with matter")
+        return self.growth._hubble()
 
     def background(self, nodes: Array, start: int, count: int) -> Background:
         """Cut out the background of a probe, whose redshifts are `count` columns from `start`."""
@@ -79,6 +92,7 @@ class Quantity:
     linear: bool = False  # H or one of its derivatives, defined whatever the sign of H
     needs_distance: bool = False
     needs_omegam: bool = False
+    needs_whole_expansion: bool = False  # back to when matter dominated, as a GP on H is not
     needs_growth: bool = False
     needs_sigma8: bool = False
     scale_free: bool = False  # unchanged when H is multiplied by a constant
@@ -132,6 +146,8 @@ def _dark_energy(curves: ExpansionHistory, order: int = 0) -> list[Array]:
         raise ValueError("dark energy is defined only for curves with omegam")
     rates = [derivative / curves.H0 for derivative in curves.derivatives]
     others = friedmann.others_series(curves.values, curves.z, order)
+    if curves.matter:
+        others = [other + more for other, more in zip(others, curves.matter, strict=False)]
     return [(k + 1) * rates[0] * rates[k] - other for k, other in enumerate(others)]
 
 
@@ -143,6 +159,37 @@ def _equation_of_state(curves: ExpansionHistory) -> Array:
     """w = (1+z) f' / 3f - 1, by the conservation of energy. It has a pole wherever f is zero."""
     density, slope = _dark_energy(curves, 1)
     return (1 + curves.z) * slope / (3 * density) - 1
+
+
+def _matter_share(curves: ExpansionHistory) -> Array:
+    matter = curves.values["omegam"] * (1 + curves.z) ** 3
+    return (matter + curves.matter[0] if curves.matter else matter) / _expansion_rate(curves) ** 2
+
+
+def _dark_energy_share(curves: ExpansionHistory) -> Array:
+    return _dark_energy(curves)[0] / _expansion_rate(curves) ** 2
+
+
+def _potential(curves: ExpansionHistory) -> Array:
+    """V = (rho - p) / 2 = rho - (1+z) rho' / 6, which has no pole where w has."""
+    density, slope = _dark_energy(curves, 1)
+    return density - (1 + curves.z) * slope / 6
+
+
+def _field(curves: ExpansionHistory) -> Array:
+    """The path of a canonical field. A vacuum that feeds dark matter is none."""
+    path = timeline.field_path(curves.values, curves.along(), curves.z)
+    return path * np.nan if curves.matter else path
+
+
+def _age(curves: ExpansionHistory) -> Array:
+    return timeline.age(curves.values, curves.along(), curves.z)
+
+
+def _of_densities(
+    name: str, latex: str, formula: Callable[[ExpansionHistory], Array], order: int = 0
+) -> Quantity:
+    return Quantity(name, latex, "", formula, order, needs_omegam=True, scale_free=True)
 
 
 def _luminosity(curves: ExpansionHistory) -> Array:
@@ -186,9 +233,7 @@ QUANTITIES: dict[str, Quantity] = {
         Quantity("q", "q", "", _deceleration, order=1, scale_free=True),
         Quantity("j", "j", "", _jerk, order=2, scale_free=True),
         Quantity("Om", r"\mathrm{Om}", "", _om, order_at_zero=1, scale_free=True),
-        Quantity(
-            "f_de", r"f_\mathrm{DE}", "", _dark_energy_ratio, needs_omegam=True, scale_free=True
-        ),
+        _of_densities("f_de", r"f_\mathrm{DE}", _dark_energy_ratio),
         Quantity(
             "w",
             "w",
@@ -199,6 +244,11 @@ QUANTITIES: dict[str, Quantity] = {
             scale_free=True,
             denominator="f_de",
         ),
+        _of_densities("Omega_m", r"\Omega_\mathrm{m}", _matter_share),
+        _of_densities("Omega_de", r"\Omega_\mathrm{DE}", _dark_energy_share),
+        _of_densities("V", "V", _potential, order=1),
+        Quantity("phi", r"\phi", "", _field, needs_whole_expansion=True, scale_free=True),
+        Quantity("age", "t", "Gyr", _age, needs_whole_expansion=True),
         _distance("D_M", lambda c: c.transverse),
         _distance("D_A", lambda c: c.transverse / (1 + c.z)),
         _distance("D_L", _luminosity),
@@ -213,6 +263,12 @@ QUANTITIES: dict[str, Quantity] = {
             "fsigma8",
             r"f\sigma_8",
             lambda growth, c: growth.fsigma8(c.z, c.values["sigma8"]),
+            needs_sigma8=True,
+        ),
+        _of_growth(
+            "sigma8",
+            r"\sigma_8",
+            lambda growth, c: c.values["sigma8"] * growth.factor(c.z),
             needs_sigma8=True,
         ),
     )

@@ -110,6 +110,11 @@ class Curve:
     def label(self) -> str:
         return f"{self.kernel.label} on {self.name}(z)"
 
+    @property
+    def is_field(self) -> bool:
+        """Whether its dark energy is a canonical scalar field, whose w cannot cross -1."""
+        return not self.has_process and bool(self.mean.theory and self.mean.theory.is_field)
+
     def hubble(self, values: Values, z: Array, process: Process, order: int) -> list[Array]:
         """H and its derivatives up to `order`; NaN where the universe does not expand."""
         raise NotImplementedError

@@ -34,6 +34,7 @@ class QuintessenceCurve(MatterCurve):
     name = "quintessence"
     null = "lcdm"
     linear_in = DarkEnergyCurve.name
+    is_field = True
     smoother_by = 1
     ranges = {shapes.AMPLITUDE: (-1, 0), shapes.LENGTH: (-1, 0), shapes.NU: (0, 1)}
 
