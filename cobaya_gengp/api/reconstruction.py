@@ -13,7 +13,7 @@ from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.verdicts.significance import against_lcdm, against_no_drift
+from cobaya_gengp.verdicts.significance import against, against_lcdm, against_no_drift
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,11 +69,46 @@ class Reconstruction(Posterior):
         best = optimized_of(self)
         return best if best is None or isinstance(best, Reconstruction) else self.of(best)
 
+    def against(self, other: Any, seed: int = 0) -> Significance:
+        """How strongly the data prefer this model to another. Neither need hold the other.
+
+        ln B says which of the two predicted the data better. The significance says how rarely
+        ln B would be so large if the other were true. It is from mocks of the other's posterior
+        and, if that model holds LCDM, of LCDM; the lesser is quoted.
+
+        Parameters
+        ----------
+        other : Reconstruction, Theory or str
+            A fit to the same data, a theory, or the name of a theory or a curve. Those are fitted
+            with this fit's data, and its priors on the parameters that both have. A curve has its
+            default kernel and hyperpriors.
+        seed : int
+            Of the mocks, and of the other fit.
+
+        Returns
+        -------
+        Significance
+            With the same fields as from `against_lcdm`.
+
+        Raises
+        ------
+        InputError
+            If the two differ in their data or normal priors, or if either has no evidence.
+
+        Examples
+        --------
+        >>> cpl = gengp.fit(["desi_dr2", "union3", "planck_early"], theory="cpl")
+        >>> test = cpl.against("wcdm")
+        >>> test.log_bayes_factor > 0, test.sigma > 3
+        (True, True)
+        """
+        return against(self, other, seed)
+
     def against_lcdm(self, seed: int = 0) -> Significance:
         """How strongly the data prefer this dark energy to a cosmological constant.
 
         Both models have the same data, priors and drifts. The significance is from mocks of those
-        data, or for wCDM and CPL by Wilks' theorem.
+        data, or by Wilks' theorem where that holds, as it does for wCDM and CPL.
 
         Parameters
         ----------
@@ -88,7 +123,7 @@ class Reconstruction(Posterior):
         Raises
         ------
         InputError
-            Unless the result is a marginalised fit of the curve w or f_de, or of wCDM or CPL.
+            Unless the result is a marginalised fit of a model that holds LCDM.
 
         Examples
         --------

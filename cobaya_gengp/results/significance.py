@@ -1,16 +1,16 @@
-"""The record of a test against LCDM, or against no drift: plain numbers that a saved fit keeps."""
+"""The record of a test of one model against another: plain numbers that a saved fit keeps."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array
 
-LCDM, NO_DRIFT = "lcdm", "no_drift"
+LCDM, NO_DRIFT, POSTERIOR = "lcdm", "no_drift", "posterior"
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Significance:
-    """How strongly the data prefer a model to the same one with less freedom, the null.
+    """How strongly the data prefer a model to another, the null.
 
     Attributes
     ----------
     log_bayes_factor, log_bayes_factor_error : float
         ln B, positive if the data favour the model over the null, and its Monte Carlo error.
     delta_chi2 : float
-        The model's chi2 less the null's, both as in `Baseline`: normal priors count. For wCDM
-        and CPL against LCDM it is always that of the best fits, with any GP drift integrated out.
+        The model's chi2 less the null's, both as in `Baseline`: normal priors count. Between two
+        theories it is always that of the best fits, with any GP drift integrated out.
     p_value, p_value_error : float or None
         The chance of so strong a preference if the null is true, and its Monte Carlo error. It is
         from mocks, or by Wilks' theorem if `mocks` is 0. None where no test is valid.
@@ -72,9 +72,16 @@ class Significance:
     cpl : Baseline or None
         CPL's fit, to show beside a test against LCDM.
     against : str
-        The null: "lcdm" or "no_drift".
+        The null: the name of its theory or curve, such as "lcdm", or else "no_drift".
     reason : str
         Why there is no `p_value`; otherwise empty.
+    null_label : str
+        The null's model, as tables name it.
+    sigma_by_truth : dict
+        Where the null has parameters of its own, `sigma` on mocks of its "posterior" and, if it
+        holds that, of "lcdm". The least is the one quoted.
+    cpl_test : Significance or None
+        The test of `cpl` against LCDM.
 
     Examples
     --------
@@ -96,6 +103,9 @@ class Significance:
     cpl: Baseline | None = None
     against: str = LCDM
     reason: str = ""
+    null_label: str = "ΛCDM"
+    sigma_by_truth: dict[str, float] = field(default_factory=dict)
+    cpl_test: Significance | None = None
 
     @property
     def lcdm(self) -> Baseline:
@@ -105,12 +115,20 @@ class Significance:
         return self.null
 
     def to_record(self) -> dict[str, Any]:
-        """Return plain data for JSON, with `null` under the name that `against` gives."""
-        return {self.against if key == "null" else key: x for key, x in asdict(self).items()}
+        """Return plain data for JSON, where `null` is called "lcdm" or "no_drift" if it is that."""
+        record = asdict(self) | {"cpl_test": self.cpl_test and self.cpl_test.to_record()}
+        return {_null_key(self.against) if key == "null" else key: x for key, x in record.items()}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
         """The inverse of `to_record`."""
         fields = dict(record)
-        null, cpl = fields.pop(fields.get("against", LCDM)), fields.pop("cpl")
+        null, cpl = fields.pop(_null_key(fields.get("against", LCDM))), fields.pop("cpl")
+        if fields.get("cpl_test"):
+            fields["cpl_test"] = cls.from_record(fields["cpl_test"])
         return cls(**fields, null=Baseline(**null), cpl=cpl and Baseline(**cpl))
+
+
+def _null_key(against: str) -> str:
+    """A theory may have any name, also that of another key."""
+    return against if against in (LCDM, NO_DRIFT) else "null"

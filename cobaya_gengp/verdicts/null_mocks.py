@@ -97,8 +97,8 @@ def p_value_under_null(
             edge.inwards * jacobian[:, edge.column], abs(edge.best - edge.limit)
         )
         tails.append(_log_tail(residual, jacobian[:, tested], added, line or None, count, rng))
-    log_mean, error = _log_mean(np.array(tails)[:, 0]) if len(tails) > 1 else tails[0]
-    return PValue(min(log_mean, 0.0), error, count * len(tails))
+    log_p, error = log_mean(np.array(tails)[:, 0]) if len(tails) > 1 else tails[0]
+    return PValue(min(log_p, 0.0), error, count * len(tails))
 
 
 def _log_tail(
@@ -110,7 +110,7 @@ def _log_tail(
     rng: np.random.Generator,
 ) -> tuple[float, float]:
     """ln p and its error, for one whitened problem."""
-    modes = _modes(jacobian @ added.mean(axis=0) @ jacobian.T)
+    modes = _modes(*np.linalg.eigh(jacobian @ added.mean(axis=0) @ jacobian.T))
     if line:
         modes = np.linalg.qr(np.column_stack([line.slope, modes[:, 1 - _MOST_MODES :]])).Q
         line = line._replace(slope=line.slope @ modes)
@@ -129,12 +129,19 @@ def _log_tail(
         widening *= 2  # the signal is stronger than even the model expects
         proposal = Gaussian(model.mean, np.eye(size) + widening * signal)
     over_null = log_factors if proposal is model and not line else _log_ratio(proposal, mocks)
-    return _log_mean(np.where(is_beyond, math.log(2) - np.logaddexp(0, over_null), -np.inf))
+    return log_mean(np.where(is_beyond, math.log(2) - np.logaddexp(0, over_null), -np.inf))
 
 
-def _modes(signal: Array) -> Array:
-    """The directions of the data that the model can fill."""
-    sizes, modes = np.linalg.eigh(signal)
+def signal_modes(columns: Array) -> Array:
+    """The directions of the data filled by a signal of covariance C C^T, for these `columns` C."""
+    if len(columns) <= len(columns.T):
+        return _modes(*np.linalg.eigh(columns @ columns.T))
+    modes, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return _modes(sizes[::-1] ** 2, modes[:, ::-1])
+
+
+def _modes(sizes: Array, modes: Array) -> Array:
+    """Those of a signal's eigenvectors that matter; its eigenvalues are in rising order."""
     if sizes[-1] < _UNSEEN:
         raise InputError("these data cannot tell the two models apart")
     return modes[:, np.cumsum(sizes) > _NEGLIGIBLE_MODES * min(sizes[-1], 1)][:, -_MOST_MODES:]
@@ -151,7 +158,7 @@ def _log_ratio(mixture: Gaussian, points: Array, line: _HalfLine | None = None) 
     return top + np.log(average) + 0.5 * np.vecdot(points, points)
 
 
-def _log_mean(log_terms: Array) -> tuple[float, float]:
+def log_mean(log_terms: Array) -> tuple[float, float]:
     """ln of the mean of the terms, and its standard error."""
-    log_mean = float(logsumexp(log_terms)) - math.log(len(log_terms))
-    return log_mean, float(np.exp(log_terms - log_mean).std() / math.sqrt(len(log_terms)))
+    found = float(logsumexp(log_terms)) - math.log(len(log_terms))
+    return found, float(np.exp(log_terms - found).std() / math.sqrt(len(log_terms)))

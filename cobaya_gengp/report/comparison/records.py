@@ -217,7 +217,8 @@ def _scores(row: Row) -> dict[str, Any]:
 def _test_record(test: Significance | None) -> dict[str, Any] | None:
     if test is None:
         return None
-    return {key: x for key, x in test.to_record().items() if key not in ("lcdm", "cpl")}
+    of_others = ("lcdm", "null", "null_label", "cpl", "cpl_test")
+    return {key: x for key, x in test.to_record().items() if key not in of_others}
 
 
 def _csv(records: list[dict[str, Any]]) -> str:
