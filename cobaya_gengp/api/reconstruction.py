@@ -201,7 +201,8 @@ class Reconstruction(Posterior):
         Parameters
         ----------
         name : str
-            Any quantity that `quantiles` takes, or "data" or "residuals".
+            Any quantity that `quantiles` takes; "data" or "residuals"; or "potential", for V
+            against phi.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, on a new figure.
         z : array_like, optional

@@ -153,9 +153,12 @@ class Queries:
         name : str or callable
             - "H", "dH", "d2H", "d3H", "d4H": H and its derivatives by z, in km/s/Mpc.
             - "E", "q", "j", "Om", "f_de", "w": the shape of the expansion, and dark energy.
+            - "Omega_m", "Omega_de": shares of the critical density at z; and "age", in Gyr.
+            - "phi", "V": a scalar field's path since today, in reduced Planck masses, and its
+              potential over today's critical density. phi is undefined where w < -1.
             - "D_M", "D_A", "D_L", "D_H", "D_V" in Mpc, and the distance modulus "mu".
             - "H0_D_M_over_c" and its like, and "mu_plus_5logh": the same without the scale of H.
-            - "fsigma8", "f", "D": the growth of structure.
+            - "fsigma8", "sigma8", "f", "D": the growth of structure.
             - "drift" in magnitudes, and "eta" = 10^(drift/5).
             - "y", "dy", ... "d4y": for plain data.
             - A function of `cosmo` and z, which asks for these as `Measurement`'s `predict` does,

@@ -24,6 +24,8 @@ from cobaya_gengp.parameters import Role
 from cobaya_gengp.physics import hubble_prior
 from cobaya_gengp.physics.probes import Probe, chi2_of
 from cobaya_gengp.results.agreement import Agreement
+from cobaya_gengp.results.stand_in import gaussian_stand_in
+from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.verdicts import tension
 from cobaya_gengp.verdicts.normal_priors import magnitude_pull, normal_of, pull_from_samples
 from cobaya_gengp.verdicts.tension import FLAGGED, Tension, least_of, place_of, two_sided
@@ -42,11 +44,12 @@ def agreement(result: Posterior) -> list[Agreement]:
     if not result.datasets:
         return _of_outside_likelihoods(result)
     normals = _normal_priors(result)
-    left_out, pulls = _cross_validated(result, bool(normals))
+    model, stand_ins = _with_gaussian_noise(result)
+    left_out, pulls = _cross_validated(result, model, bool(normals))
     fitted = list(zip(result.probes, result.predictions, strict=True))
     has_scatter = bool(result.model.kernel.scatter_names)
     records = [
-        _of_data(p, rows, own, left_out.get(p.data.name), has_scatter or not p.is_gaussian)
+        _of_data(stand_ins.get(p.data.name, p), rows, own, left_out.get(p.data.name), has_scatter)
         for (p, rows), own in zip(fitted, result.own_means, strict=True)
     ]
     for probe, rows in fitted:
@@ -109,12 +112,25 @@ def _normal_priors(result: Posterior) -> dict[str, tuple[float, float]]:
     }
 
 
+def _with_gaussian_noise(result: Posterior) -> tuple[Model, dict[str, Probe]]:
+    """The model to test, and by name the probes that stand in for those with other noise.
+
+    A free scatter is held at its mean. A likelihood that is far from normal has no stand-in.
+    """
+    model, reason = gaussian_stand_in(result)
+    others = [probe for probe in result.model.probes if not probe.is_reduced_exactly]
+    if reason and any(probe.has_own_likelihood for probe in others):
+        return result.model, {}
+    names = {probe.data.name for probe in others}
+    return model, {probe.data.name: probe for probe in model.probes if probe.data.name in names}
+
+
 def _cross_validated(
-    result: Posterior, has_priors: bool
+    result: Posterior, model: Model, has_priors: bool
 ) -> tuple[dict[str, Tension], dict[str, float | None]]:
     """Leave out each part in turn, if the model predicts all the data and they have parts."""
-    model = result.model  # a chain's may hold only the data that guided it
-    own, fitted = ([(d.checksum, d.drift) for d in x.datasets] for x in (model, result))
+    # A chain's model may hold only the data that guided it.
+    own, fitted = ([(d.checksum, d.drift) for d in x.datasets] for x in (result.model, result))
     is_whole = own == fitted and not result.other_likelihoods
     if not (is_whole and (has_priors or len(model.datasets) > 1) and tension.is_testable(model)):
         return {}, {}
@@ -127,6 +143,7 @@ def _of_data(
 ) -> Agreement:
     """Test one data set. Large residuals go untested if it has scatter beyond its errors."""
     data, chi2 = probe.data, chi2_of(probe, rows, own)
+    has_scatter |= not probe.is_gaussian
     chances: list[float] = []
     worst: list[tuple[float, float, str | None, float]] = []  # p, pull, quantity and z
     if left_out:
@@ -142,7 +159,8 @@ def _of_data(
             i = np.abs(pulls).argmax()
             chance = least_of(two_sided(pulls[i]), len(data))
             worst.append((chance, float(pulls[i]), data.quantities[i], float(data.z[i])))
-    name, kind = ("H0", "prior") if data.name == hubble_prior.NAME else (data.name, "data")
+    measured = hubble_prior.prior_name(data)
+    name, kind = (measured, "prior") if measured else (data.name, "data")
     record = Agreement(name, data.label or data.name, kind, chi2, len(data))
     if not worst:
         return record

@@ -61,7 +61,7 @@ class Growth:
     """
 
     def __init__(self, values: Values, hubble: Callable[[], Array]) -> None:
-        self._values, self._hubble = values, hubble
+        self._values, self.hubble = values, hubble
 
     def factor(self, z: Any) -> Array:
         """D(z), with D(0) = 1."""
@@ -85,7 +85,7 @@ class Growth:
     def take(self, rows: Array) -> "Growth":
         """Return some rows of the batch."""
         values = {name: column[rows] for name, column in self._values.items()}
-        return Growth(values, lambda: self._hubble()[rows])
+        return Growth(values, lambda: self.hubble()[rows])
 
     def ln_lensing(self) -> Array:
         """ln of the CMB's lensing power at L = 100 for fixed early physics, as a column.
@@ -128,7 +128,7 @@ class Growth:
     @cached_property
     def _root_share(self) -> Array:
         """The square root of Omega_cb(a), at the nodes."""
-        return self._values["H0"] * np.sqrt(self._clustering) / _A**1.5 / self._hubble()
+        return self._values["H0"] * np.sqrt(self._clustering) / _A**1.5 / self.hubble()
 
     @cached_property
     def _solution(self) -> tuple[Array, Array]:

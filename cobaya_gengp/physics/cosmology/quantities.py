@@ -66,7 +66,7 @@ class ExpansionHistory:
             return self.hubble_at_nodes()
         if self.growth is None:
             raise ValueError("the whole expansion is known only for curves with matter")
-        return self.growth._hubble()
+        return self.growth.hubble()
 
     def background(self, nodes: Array, start: int, count: int) -> Background:
         """Cut out the background of a probe, whose redshifts are `count` columns from `start`."""

@@ -16,6 +16,8 @@ def outside_omegam(curve: Curve, omegam: Any) -> Any:
 
 def gives(curve: Curve, quantity: Quantity, omegam: Any = None) -> bool:
     """Whether a quantity follows from the curve, with this `outside_omegam`."""
+    if quantity.needs_whole_expansion:
+        return curve.has_matter
     if quantity.needs_growth:
         if curve.mean.theory and curve.mean.theory.why_no_growth:
             return False
@@ -36,6 +38,11 @@ def require_process(curve: Curve, study: str) -> None:
 
 def require_growth(curve: Curve, quantity: Quantity) -> None:
     """Raise InputError for a quantity of growth that the curve does not give."""
+    if quantity.needs_whole_expansion and not curve.has_matter:
+        raise InputError(
+            f"{quantity.name} needs the expansion back to when matter dominated, which curve: "
+            f"{curve.name} does not have; use curve: w or quintessence, or a theory"
+        )
     if not quantity.needs_growth or gives(curve, quantity):
         return
     if curve.mean.theory and (reason := curve.mean.theory.why_no_growth):
