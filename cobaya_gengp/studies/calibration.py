@@ -10,7 +10,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,10 +33,12 @@ from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.studies.maxima import MISSED_PEAK, checked_maxima
 from cobaya_gengp.studies.mocks import Truth
 from cobaya_gengp.studies.own_fits import checked_targets
+from cobaya_gengp.studies.shared_curves import SharedCurves, under_model
 from cobaya_gengp.studies.shared_fits import Estimates, estimates
-from cobaya_gengp.studies.shared_model import SharedModel
+from cobaya_gengp.studies.shared_model import Mocks, SharedModel
 from cobaya_gengp.studies.shared_samples import KEPT, shared_samples
 from cobaya_gengp.studies.tangent import TangentModel
+from cobaya_gengp.studies.targets import Targets
 
 PRIOR = "prior"
 NOMINAL_68, NOMINAL_95 = erf(np.array([1, 2]) / np.sqrt(2))
@@ -116,8 +118,9 @@ class Calibration:
     scale : Scale
         Its `key` says which curve that is: "H", "H_rdrag" or "E".
     derived : dict of dict of Coverage
-        The same for "q", "j", "w" and "f_de", as far as the kernel and the truth have them; and
-        for a "drift" in mag, which is "NAME_drift" if several data sets have one.
+        The same for "q", "j", "w" and "f_de", as far as the kernel and the truth have them, with
+        "V" in place of "j" for quintessence; and for a "drift" in mag, which is "NAME_drift" if
+        several data sets have one.
     diagnostics : dict
         How well the samples that the mocks share reproduce fits of their own.
     notes : list of str
@@ -190,31 +193,78 @@ def calibrate(
     z, rng = _redshifts(model, z), np.random.default_rng(seed)
     with one_thread():
         shared = _shared(model, truth, parameters)
-        made, everyone = shared.mocks(mocks, z, rng), np.arange(mocks)
-        samples = shared_samples(shared, made.measured, rng)
-        targets, mass_error = checked_targets(shared, made, samples, z, rng)
-        diagnostics = {
-            "shared_samples": len(samples.points),
-            "least_effective_samples": float(samples.effective.min()),
-            "median_effective_samples": float(np.median(samples.effective)),
-            "mass_error_against_fit": mass_error,
+        made = shared.mocks(mocks, z, rng)
+        if model.curve.linear_in:
+            found = _by_shared_curves(model, shared, made, mocks, z, rng)
+        else:
+            found = _by_shared_samples(shared, made, mocks, z, rng, seed if optimize else None)
+    targets, by_method, diagnostics, shortfalls = found
+    records = {
+        name: {
+            method: Coverage.of(estimated[name], targets.is_gaussian(name))
+            for method, estimated in by_method.items()
         }
-        methods, shortfalls = {"marginalized": (samples.points, samples.picks[:mocks])}, np.zeros(1)
-        if optimize and shared.has_maxima:
-            leaders = samples.points[samples.leaders]
-            best, shortfalls = checked_maxima(shared, made.measured, leaders, seed)
-            methods = {"optimized": (best, np.repeat(everyone[:, None], KEPT, axis=1))} | methods
-            diagnostics["log_likelihood_shortfall_against_fit"] = float(shortfalls.max())
-        records: dict[str, dict[str, Coverage]] = {name: {} for name in targets.names}
-        for method, posteriors in methods.items():
-            estimated = estimates(targets, made.measured, everyone, *posteriors, rng)
-            for name in records:
-                records[name][method] = Coverage.of(estimated[name], targets.is_gaussian(name))
+        for name in targets.names
+    }
     of_curve, label = records.pop(targets.names[0]), getattr(shared.truth, "label", "the GP prior")
     notes = _notes(shared, records, mocks, shortfalls)
     return Calibration(
         model, label, mocks, seed, z, of_curve, diagnostics, notes, targets.scale, records
     )
+
+
+class _Found(NamedTuple):
+    """The estimates of each target by method, and what each checked maximum lacks in ln L."""
+
+    targets: Targets
+    by_method: dict[str, dict[str, Estimates]]
+    diagnostics: dict[str, Any]
+    shortfalls: Array
+
+
+def _by_shared_samples(
+    shared: SharedModel,
+    made: Mocks,
+    count: int,
+    z: Array,
+    rng: np.random.Generator,
+    seed_of_maxima: int | None,
+) -> _Found:
+    """Fit `count` mocks of a GP, and optimise them too if there is a seed for that."""
+    samples, everyone = shared_samples(shared, made.measured, rng), np.arange(count)
+    targets, mass_error = checked_targets(shared, made, samples, z, rng)
+    diagnostics = _diagnostics(len(samples.points), samples.effective, mass_error)
+    methods, shortfalls = {"marginalized": (samples.points, samples.picks[:count])}, np.zeros(1)
+    if seed_of_maxima is not None and shared.has_maxima:
+        leaders = samples.points[samples.leaders]
+        best, shortfalls = checked_maxima(shared, made.measured, leaders, seed_of_maxima)
+        methods = {"optimized": (best, np.repeat(everyone[:, None], KEPT, axis=1))} | methods
+        diagnostics["log_likelihood_shortfall_against_fit"] = float(shortfalls.max())
+    by_method = {
+        method: estimates(targets, made.measured, everyone, *posteriors, rng)
+        for method, posteriors in methods.items()
+    }
+    return _Found(targets, by_method, diagnostics, shortfalls)
+
+
+def _by_shared_curves(
+    model: Model, shared: SharedModel, made: Mocks, count: int, z: Array, rng: np.random.Generator
+) -> _Found:
+    """Fit `count` mocks of a curve whose prior is not Gaussian."""
+    curves = SharedCurves(model, shared, made.measured, z, rng)
+    targets, mass_error = checked_targets(shared, under_model(made, model), curves, z, rng)
+    by_method = {"marginalized": curves.estimates(targets, np.arange(count), KEPT, rng)}
+    diagnostics = _diagnostics(curves.count, curves.effective, mass_error)
+    return _Found(targets, by_method, diagnostics, np.zeros(1))
+
+
+def _diagnostics(samples: int, effective: Array, mass_error: float) -> dict[str, Any]:
+    return {
+        "shared_samples": samples,
+        "least_effective_samples": float(effective.min()),
+        "median_effective_samples": float(np.median(effective)),
+        "mass_error_against_fit": mass_error,
+    }
 
 
 def _with_values(datasets: Sequence[Dataset], history: Any, given: Any) -> Sequence[Dataset]:
@@ -260,7 +310,10 @@ def _shared(model: Model, history: Any, given: Mapping[str, float] | None) -> Sh
     else:
         defaults = _calibrations(model)
         truth = Truth(model.datasets, history, given, model.curve.has_radiation, defaults)
-        shared = TangentModel(model, truth) if is_joint else SharedModel(model, truth)  # type: ignore[arg-type]
+        if isinstance(model, JointModel):
+            shared = TangentModel(model.linear_form, truth)
+        else:
+            shared = SharedModel(model, truth)
     if len(shared.priors.free) > MOST_PARAMETERS:
         raise AccuracyError(
             f"{len(shared.priors.free)} free parameters are too many for calibrate, which takes "

@@ -8,6 +8,7 @@ from cobaya_gengp.numerics.marginalise import WORST_ERROR
 from cobaya_gengp.results.drawing import draw
 from cobaya_gengp.results.fits import marginalized_fit
 from cobaya_gengp.solvers.ensemble import Ensemble
+from cobaya_gengp.studies.shared_curves import SharedCurves
 from cobaya_gengp.studies.shared_fits import Estimates, estimates, of_draws
 from cobaya_gengp.studies.shared_model import Mocks, SharedModel
 from cobaya_gengp.studies.shared_samples import KEPT, SharedSamples
@@ -20,7 +21,11 @@ _WORST_MASS_ERROR = 0.15  # three times the most that 100 effective samples can 
 
 
 def checked_targets(
-    shared: SharedModel, mocks: Mocks, samples: SharedSamples, z: Array, rng: np.random.Generator
+    shared: SharedModel,
+    mocks: Mocks,
+    samples: SharedSamples | SharedCurves,
+    z: Array,
+    rng: np.random.Generator,
 ) -> tuple[Targets, float]:
     """The targets, and the largest error in a posterior's mass below the truth for two mocks.
 
@@ -29,9 +34,11 @@ def checked_targets(
     """
     rows = np.array([0, 1 + samples.effective[1 : mocks.whole].argmin()])
     fits = [marginalized_fit(mocks.model_of(i), 0, WORST_ERROR) for i in rows]
-    targets = targets_of(shared, mocks.curves, z, fits[0].scale)
+    targets = targets_of(shared, mocks.curves, z, fits[0].scale, fits[0].model.curve.is_field)
 
     def shared_estimates(rows: Array) -> dict[str, Estimates]:
+        if isinstance(samples, SharedCurves):
+            return samples.estimates(targets, rows, _DRAWS, rng)
         picks = np.tile(samples.picks[rows], _DRAWS // KEPT)
         return estimates(targets, mocks.measured, rows, samples.points, picks, rng)
 

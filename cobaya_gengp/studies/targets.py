@@ -28,6 +28,7 @@ from cobaya_gengp.solvers.models.unknowns import Linearised, UnknownsPrior
 from cobaya_gengp.studies.shared_model import SharedModel
 
 DERIVED = ("q", "j", "w", "f_de")
+OF_A_FIELD = ("q", "w", "f_de", "V")  # its mocks share curves, which hold no slope of w
 
 
 def drifts_of(probes: Sequence[Probe]) -> dict[str, Quantity]:
@@ -43,7 +44,14 @@ def drifts_of(probes: Sequence[Probe]) -> dict[str, Quantity]:
 class Targets:
     """`truths` holds each quantity at `z`, the curve to quote first; NaN where it has no band."""
 
-    def __init__(self, shared: SharedModel, curves: Array | None, z: Array, scale: Scale):
+    def __init__(
+        self,
+        shared: SharedModel,
+        curves: Array | None,
+        z: Array,
+        scale: Scale,
+        derived: Sequence[str] = DERIVED,
+    ) -> None:
         self.shared, self.z, self.scale = shared, z, scale
         model, truth = shared.model, shared.truth
         self._curve = curve = model.curve
@@ -61,7 +69,7 @@ class Targets:
             smoothest = model.priors.columns(model.priors.from_unit(unit))
             self.names += [
                 name
-                for name in DERIVED
+                for name in derived
                 if self.has(name, smoothest).any()
                 and (truth.has_dark_energy or not QUANTITIES[name].needs_omegam)
             ]
@@ -120,6 +128,11 @@ class Targets:
     def of_terms(self, terms: Array) -> dict[str, Array]:
         """Evaluate the targets from terms of shape (draws, terms, z)."""
         return dict(zip(self.names, terms.swapaxes(0, 1), strict=True))
+
+    def of_unknowns(self, rows: Array) -> dict[str, Array]:
+        """Evaluate the targets from rows of the unknowns, followed by the GP at each z."""
+        terms = self._offset + rows @ self._slopes.T
+        return self.of_terms(terms.reshape(len(rows), -1, len(self.z)))
 
     def posterior(self, given: Linearised) -> tuple[Array, Array, Array]:
         """Give the three arrays of: terms = offset + data @ response + normals @ roots.
@@ -210,6 +223,8 @@ class HubbleTargets(Targets):
         return np.hstack(np.broadcast_arrays(*terms))
 
 
-def targets_of(shared: SharedModel, curves: Array | None, z: Array, scale: Scale) -> Targets:
+def targets_of(
+    shared: SharedModel, curves: Array | None, z: Array, scale: Scale, is_field: bool = False
+) -> Targets:
     kind = HubbleTargets if shared.model.curve.is_direct else Targets
-    return kind(shared, curves, z, scale)
+    return kind(shared, curves, z, scale, OF_A_FIELD if is_field else DERIVED)

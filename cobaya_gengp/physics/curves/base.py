@@ -141,6 +141,10 @@ class Curve:
         """The cell averages of the GP of the curve `linear_in`, from those of its own."""
         return averages
 
+    def as_linear(self, values: Values, realisation: Realisation, z: Array) -> Realisation:
+        """The same curves as realisations of that GP, with as many derivatives at `z`."""
+        return realisation
+
     def transformed_moments(self, values: Values, covariance: Array) -> tuple[Array, Array]:
         """The prior mean and covariance of `transformed`, for a zero-mean GP of this covariance."""
         return np.zeros(covariance.shape[:-1]), covariance

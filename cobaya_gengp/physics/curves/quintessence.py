@@ -19,7 +19,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp import shapes
 from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.cosmology import friedmann
-from cobaya_gengp.physics.cosmology.quantities import QUANTITIES, ExpansionHistory
+from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.curves.base import Evaluator, Process, Realisation
 from cobaya_gengp.physics.curves.dark_energy import DarkEnergyCurve
 from cobaya_gengp.physics.curves.matter import MatterCurve
@@ -61,23 +61,17 @@ class QuintessenceCurve(MatterCurve):
         cosines = np.exp(-np.einsum("...ii->...i", angles) / 2)
         return 1 - cosines, cosines[..., None] * cosines[..., None, :] * (np.cosh(angles) - 1)
 
-    def as_w(self, values: Values, realisation: Realisation, z: Array) -> Realisation:
-        """The same curves as realisations of 1 + w, with as many derivatives at `z`."""
+    def as_linear(self, values: Values, realisation: Realisation, z: Array) -> Realisation:
         averages = self.transformed(values, realisation.averages)
         drawn = _kinetic_derivatives(values[THAWING.name], 1 / (1 + z), realisation.drawn)
         return replace(realisation, origin=averages[..., :1], averages=averages, drawn=drawn)
 
     def density(self, values: Values, z: Array, process: Process, order: int) -> list[Any]:
-        of_w = Process(self.as_w(values, process.realisation, z), process.reading)
+        of_w = Process(self.as_linear(values, process.realisation, z), process.reading)
         return self.curve_of_w.density(values, z, of_w, order)
 
     def evaluator(self, z: Array, distances: bool = True) -> Evaluator:
         return _Evaluator(self, z, distances)
-
-    def process_in(self, universe: ExpansionHistory) -> Array:
-        """The g that gives this w for n = 0. It is NaN where w is outside [-1, 1]."""
-        with np.errstate(invalid="ignore"):
-            return np.arccos(-np.round(QUANTITIES["w"].evaluate(universe), 9)) / 2
 
     @cached_property
     def curve_of_w(self) -> DarkEnergyCurve:
@@ -110,7 +104,9 @@ class _Evaluator(Evaluator):
         self, values: Values, realisation: Realisation, order: int = 0
     ) -> ExpansionHistory:
         self._of_w.trusts_values = self.trusts_values
-        return self._of_w.histories(values, self.curve.as_w(values, realisation, self.z), order)
+        return self._of_w.histories(
+            values, self.curve.as_linear(values, realisation, self.z), order
+        )
 
 
 def _kinetic_derivatives(power: Any, a: Array, of_process: Any) -> list[Array]:
