@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import InputError
-from . import checks, plausibility
+from . import checks, plausibility, units, velocities
 from .extra_columns import OWNERS, extra_columns
 from .matrices import Covariance, symmetrise
 
@@ -16,10 +16,12 @@ from .matrices import Covariance, symmetrise
 class ArrayInput:
     """The arguments of `Dataset.from_arrays`, whose messages name rows in the order given."""
 
-    def __init__(self, name: str, kind: str | None, z: ArrayLike) -> None:
+    def __init__(self, name: str, kind: str | None, z: ArrayLike, unit: Any) -> None:
+        """`unit` is that of the values, and so of any errors that state none; or None."""
         self._name, self._is_declared = name, kind is not None
         self._kind = "hubble" if kind is None else kind
         checks.check_kind(self._kind)
+        self._unit, self._target = unit, units.UNITS.get(self._kind, unit)
         self._rows = floats(z, f"{name}, z").size
         checks.check_row_count(self._rows, name)
         self._z = self._column(z, "z")
@@ -41,11 +43,17 @@ class ArrayInput:
             "z_helio": self._z if z_helio is None else self._column(z_helio, "z_helio"),
             "quantities": (labels := self._labels(quantities)),
             "covariance": (covariance := self._covariance(errors, cov)),
+            "unit_factor": self._factor(None, "value"),
         }
         return fields | {"cov": covariance.matrix, "extra": self._extra(extra, labels)}
 
     def check_plausible(
-        self, values: Array, cov: Array, labels: Sequence[str], extra: Mapping[str, Array]
+        self,
+        values: Array,
+        cov: Array,
+        labels: Sequence[str],
+        extra: Mapping[str, Array],
+        has_velocity: bool,
     ) -> None:
         """Refuse values that seem to be of another quantity, or in other units."""
         z, place, errors = self._z, self._place, np.sqrt(np.abs(cov.diagonal()))
@@ -54,7 +62,8 @@ class ArrayInput:
         try:
             plausibility.check_ranges(z, values, self._kind, labels, self._is_declared, place)
             plausibility.check_sizes(z, values, errors, labels, extra.get("z_source"), place)
-            plausibility.check_hubble_flow(z, errors, labels, self._name)
+            if not has_velocity:
+                velocities.check_hubble_flow(z, errors, labels, place)
         except InputError as error:
             raise InputError(f"{error}; check_values=False takes them as they are") from None
 
@@ -72,8 +81,19 @@ class ArrayInput:
     def _place(self, row: int, role: str) -> str:
         return f"{self._name}, row {row + 1}, {role}"
 
+    def _factor(self, given: Any, role: str) -> float:
+        """What turns an argument's numbers into our units, from its own or those of the values."""
+        unit, what = units.unit_of(given), f"{self._name}: the unit of {role}"
+        if role not in ("value", "error", "cov"):
+            target = "km/s" if role == "fiducial_H_DA" else None if self._kind == "xy" else ""
+            return units.factor(unit, target, what)
+        power = 2 if role == "cov" else 1
+        if unit is None:
+            return units.factor(self._unit, self._target, what) ** power
+        return units.factor(unit ** (1 / power), self._target, what) ** power
+
     def _column(self, given: ArrayLike, role: str) -> Array:
-        numbers = floats(given, f"{self._name}, {role}")
+        numbers = floats(given, f"{self._name}, {role}") * self._factor(given, role)
         if role in ("error", *OWNERS) and numbers.ndim == 0:
             numbers = np.full(self._rows, numbers)
         if numbers.shape != (self._rows,):
@@ -103,7 +123,9 @@ class ArrayInput:
                 raise InputError(f"{self._name}: no errors were given; pass errors or cov")
             return Covariance(np.diag(self._column(errors, "error") ** 2))
         if not isinstance(cov, Covariance):
-            cov = Covariance(symmetrise(floats(cov, f"{self._name}, cov"), self._rows, self._name))
+            matrix = floats(cov, f"{self._name}, cov")
+            matrix *= self._factor(cov, "cov")
+            cov = Covariance(symmetrise(matrix, self._rows, self._name))
         if errors is not None:
             row = checks.disagreeing_row(cov.matrix, self._column(errors, "error"))
             if row is not None:

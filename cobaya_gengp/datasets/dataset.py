@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import InputError
-from . import checks
+from . import checks, units
 from .array_input import ArrayInput, floats
 from .drifts import STEP_REDSHIFT, parse_drift
 from .matrices import Covariance
-from .scatter import parse_scatter
+from .scatter import parse_scatter, rescaled
+from .velocities import parse_velocity, velocity_errors
 
 _DRIFTING_KINDS = ("sn", "hubble", "bao", "distance")
 
@@ -83,6 +84,7 @@ class Dataset:
     drift: str | None = None  # It is part of the model, so the checksum leaves it out.
     drift_z: float = STEP_REDSHIFT
     scatter: Mapping[str, Any] | None = None  # The checksum leaves it out too.
+    unit_factor: float = 1.0  # what turned the table's unit, which is a scatter's, into ours
     definition: Any = field(default=None, compare=False)  # a user's functions; never stored
     # Of the whole CMB, as `early.py` describes. Stored checksums predate it, and leave it out.
     supplement: Mapping[str, Any] | None = None
@@ -122,6 +124,8 @@ class Dataset:
         fiducial_H_DA: ArrayLike | None = None,
         drift: str | Mapping[str, float] | None = None,
         scatter: Any = None,
+        velocity: float | None = None,
+        unit: Any = None,
         label: str = "",
         check_values: bool = True,
     ) -> Self:
@@ -130,7 +134,8 @@ class Dataset:
         Parameters
         ----------
         z, values : array_like, shape (n,)
-            The redshifts, and the measurements in the units of their `kind`.
+            The redshifts, and the measurements in the units of their `kind`. The units of astropy
+            quantities, here and below, are converted.
         errors : float or array_like, optional
             Standard deviations, in the units of `values`.
         cov : array_like, shape (n, n), optional
@@ -153,6 +158,10 @@ class Dataset:
             As in `with_drift`.
         scatter : float, list or dict, optional
             As in `with_scatter`.
+        velocity : float, optional
+            As in `with_velocity`.
+        unit : str, optional
+            Another unit of the values and errors, as astropy spells it.
         check_values : bool
             Refuse values that seem to be of another quantity, or in other units.
 
@@ -169,13 +178,15 @@ class Dataset:
 
         extra = {"z_source": z_source, "fiducial_H_DA": fiducial_H_DA}
         extra["fiducial_omegam"] = fiducial_omegam
-        given = ArrayInput(name, kind, z)
+        given = ArrayInput(name, kind, z, units.agreed(units.unit_of(values), unit, name))
         data = cls(
             name, label=label, **given.fields(values, errors, cov, quantities, z_helio, extra)
         )
-        data = data.with_drift(drift).with_scatter(scatter)
+        data = data.with_drift(drift).with_scatter(scatter).with_velocity(velocity)
         if check_values:
-            given.check_plausible(data.values, data.cov, data.quantities, data.extra)
+            given.check_plausible(
+                data.values, data.cov, data.quantities, data.extra, velocity is not None
+            )
         data = data.sorted()
         # A Covariance is taken as symmetric, and is not factorised until `factor` is asked for.
         return data if isinstance(cov, Covariance) else data.factorised()
@@ -274,7 +285,9 @@ class Dataset:
         >>> float(cc.with_values(cc.values + 1).values[0])
         70.0
         """
-        numbers = floats(values, f"{self.name}, values")
+        what = f"{self.name}: the unit of the values"
+        scale = units.factor(units.unit_of(values), units.UNITS.get(self.kind), what)
+        numbers = floats(values, f"{self.name}, values") * scale
         if numbers.shape != self.values.shape or not np.isfinite(numbers).all():
             raise InputError(f"{self.name}: the new values must be {len(self)} finite numbers")
         return replace(self, values=numbers)
@@ -339,8 +352,8 @@ class Dataset:
         Parameters
         ----------
         scatter : float, list, dict or None
-            In the units of `values`. A number is added to the errors. A prior, such as [0, 1],
-            makes it the parameter NAME_scatter of a fit. None changes nothing.
+            In the unit in which the values were given. A number is added to the errors. A prior,
+            such as [0, 1], makes it the parameter NAME_scatter of a fit. None changes nothing.
 
         Returns
         -------
@@ -356,10 +369,34 @@ class Dataset:
             return self
         if self.kind in checks.WITHOUT_REDSHIFTS:
             raise InputError(f"{self.name}: the rows of the CMB share no unit, and so no `scatter`")
-        parsed = parse_scatter(scatter, self.name)
+        parsed = rescaled(parse_scatter(scatter, self.name), self.unit_factor)
         if isinstance(parsed, dict):
             return replace(self, scatter=parsed)
         return self.with_error_floor(parsed)
+
+    def with_velocity(self, velocity: float | None) -> Self:
+        """Return the same distances or supernovae, with errors that include their own motion.
+
+        Parameters
+        ----------
+        velocity : float or None
+            The scatter of peculiar velocities along the line of sight, in km/s. Each row moves
+            independently. None changes nothing.
+
+        Returns
+        -------
+        Dataset
+
+        Examples
+        --------
+        >>> maser = gengp.Dataset.from_arrays([0.01], [42], [3], kind="distance", quantities="D_A")
+        >>> maser.with_velocity(280).errors.round(1)
+        array([5.])
+        """
+        if velocity is None:
+            return self
+        speed = parse_velocity(velocity, self.kind, self.name)
+        return self._with_added(velocity_errors(self.z, self.quantities, speed))
 
     def with_error_floor(self, sigma: float) -> Self:
         """Return a copy with an independent error added in quadrature to every row.
@@ -381,12 +418,17 @@ class Dataset:
         """
         if not 0 <= sigma < np.inf:
             raise InputError(f"an error floor must be zero or more, not {sigma}")
+        return self._with_added(np.full(len(self), sigma))
+
+    def _with_added(self, errors: Array) -> Self:
+        if not errors.any():
+            return self
         if np.any(self.extra.get(checks.RELATIVE_ERROR, 0)):
             raise InputError(
                 f"{self.name}: errors in per cent have no size until they have values; "
-                "add the scatter when you fit the mock"
+                "add to them when you fit the mock"
             )
-        covariance = self.covariance.plus_diagonal(np.full(len(self), sigma**2))
+        covariance = self.covariance.plus_diagonal(errors**2)
         return replace(self, cov=covariance.matrix, covariance=covariance)
 
     def sorted(self) -> Self:

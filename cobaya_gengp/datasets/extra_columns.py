@@ -10,8 +10,9 @@ from ..arrays import Array
 from ..errors import InputError
 from . import checks
 
+FIDUCIAL_ROLES = ("fiducial_H_DA", "fiducial_omegam")
 # The quantity to which each belongs. In any other row it is 0, which means none.
-OWNERS = {"z_source": "D_dt", "fiducial_H_DA": checks.GROWTH, "fiducial_omegam": checks.GROWTH}
+OWNERS = {"z_source": "D_dt", **dict.fromkeys(FIDUCIAL_ROLES, checks.GROWTH)}
 
 
 def extra_columns(

@@ -11,12 +11,10 @@ from cobaya_gengp.physics.cosmology.distances import C_KM_S
 from cobaya_gengp.physics.cosmology.expansion import THEORIES
 
 from ..arrays import Array
-from ..errors import InputError
 from . import checks
 
 LARGEST_RATIO = 200  # of a distance to the sound horizon
 _USUAL_H0 = 70.0
-_PECULIAR_VELOCITY = 300.0  # km/s
 _NEEDED = {
     checks.GROWTH: "f sigma8",
     "E": "E = H/H0",
@@ -40,6 +38,16 @@ def is_near_moduli(z: Array, values: Array) -> bool:
     with np.errstate(all="ignore"):
         magnitudes = values - 5 * np.log10(4300 * z * (1 + z) ** 0.6) - 25
     return bool(min(np.median(np.abs(magnitudes - offset)) for offset in (0, -19.3)) < 1)
+
+
+def is_near_growth_rate(z: Array, values: Array, errors: Array) -> bool:
+    """Whether they look like f, and lie clearly above any published f sigma8."""
+    rate = (0.3 * (1 + z) ** 3 * (_USUAL_H0 / usual_hubble(z)) ** 2) ** 0.55
+    as_rate, as_product = (
+        np.sum(((values - usual) / np.hypot(errors, 0.15 * usual)) ** 2)
+        for usual in (rate, _usual(checks.GROWTH, z, z))
+    )
+    return bool(as_product > max(2 * as_rate, as_rate + 9))
 
 
 def without_noise(values: Array, errors: Array, usual: Array) -> Array:
@@ -88,23 +96,20 @@ def check_sizes(
         rows = np.equal(quantities, quantity)
         with np.errstate(all="ignore"):  # for the rows of other quantities
             usual = _usual(quantity, z, z if z_source is None else z_source)
-            is_typical = 1 / 3 < np.median((values / usual)[rows]) < 3
+            typical = np.median((values / usual)[rows])
+            is_typical = 1 / 3 < typical < 3
             ratios = (without_noise(values, errors, usual) if is_typical else values) / usual
         is_fine = ~rows | ((ratios > 1 / 3) & (ratios < 3))
         rule = f"{_NEEDED[quantity]} is needed, which is near {usual[np.argmin(is_fine)]:.4g} here"
+        rule += _unit_advice(typical) if quantity in checks.ROW_LABELS["distance"] else ""
         checks.require(is_fine, values, "value", place, rule)
 
 
-def check_hubble_flow(z: Array, errors: Array, quantities: Sequence[str], name: str) -> None:
-    """Refuse nearby supernovae whose own motion, 5 v / (c z ln 10) mag, dwarfs their errors."""
-    is_nearby = np.equal(quantities, "mu") & (z < checks.LOWEST_REDSHIFT)
-    scatter = 5 / np.log(10) * _PECULIAR_VELOCITY / (C_KM_S * z[is_nearby])
-    if np.any(scatter > 3 * errors[is_nearby]):
-        raise InputError(
-            f"{name}: {is_nearby.sum()} rows lie below z = {checks.LOWEST_REDSHIFT}, from "
-            f"z = {z[is_nearby].min():g}, where peculiar velocities move a supernova by far more "
-            f"than its error; leave them out with `z_min: {checks.LOWEST_REDSHIFT}`"
-        )
+def _unit_advice(ratio: float) -> str:
+    """Name the length in which distances of this ratio to the usual ones may be given."""
+    in_mpc = {"Gpc": 1e3, "kpc": 1e-3, "pc": 1e-6}
+    unit = next((unit for unit, size in in_mpc.items() if 1 / 3 < ratio * size < 3), None)
+    return f" (if they are in {unit}, set `unit: {unit}`)" if unit else ""
 
 
 def _usual(quantity: str, z: Array, z_source: Array) -> Array:

@@ -26,6 +26,15 @@ def parse_scatter(given: Any, name: str) -> float | dict[str, Any]:
     )
 
 
+def rescaled(scatter: float | dict[str, Any], factor: float) -> float | dict[str, Any]:
+    """Return a scatter, or its prior, in a unit in which the numbers are `factor` times larger."""
+    if not isinstance(scatter, dict):
+        return scatter * factor
+    prior = {"scale": 1.0} | scatter if "dist" in scatter else scatter
+    lengths = prior.keys() & {"min", "max", "loc", "scale"}
+    return prior | {key: prior[key] * factor for key in lengths}
+
+
 def _from_text(text: str) -> Any:
     """Read the forms of `--prior`: 0.2, or 0,1, or 0.2+-0.05."""
     text, is_normal = re.subn(r"\+/?-|±", ",", text)

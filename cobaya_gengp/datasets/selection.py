@@ -58,7 +58,9 @@ def selected(data: Dataset, options: Mapping[str, Any]) -> Dataset:
     elif "drop" in options:
         raise InputError(f"{data.name} has no redshifts or tracers to `drop`")
     if "quantities" in options:
-        for quantity in (wanted := listed(options["quantities"])):
+        # The reader has turned D_A / r_d into D_M / r_d.
+        wanted = [q.replace("DA_over_rs", "DM_over_rs") for q in listed(options["quantities"])]
+        for quantity in wanted:
             if quantity not in data.quantities:
                 raise unknown(f"{data.name} quantity", quantity, sorted(set(data.quantities)))
         keep &= np.isin(data.quantities, wanted)

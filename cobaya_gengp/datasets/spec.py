@@ -19,8 +19,8 @@ from .reader import read_dataset
 from .scatter import parse_scatter
 
 # The keys that any entry may have, and those that describe a user's own table.
-COMMON_KEYS = (*selection.KEYS, "drift", "scatter", "label")
-TABLE_KEYS = ("cov", "kind", "columns", *MATRIX_FLAGS, "asymmetric", "name")
+COMMON_KEYS = (*selection.KEYS, "drift", "scatter", "velocity", "label")
+TABLE_KEYS = ("cov", "kind", "columns", *MATRIX_FLAGS, "asymmetric", "unit", "name")
 
 
 def load_data(spec: Any, *, forecasts: bool = False) -> tuple[Dataset, ...]:
@@ -36,9 +36,10 @@ def load_data(spec: Any, *, forecasts: bool = False) -> tuple[Dataset, ...]:
         - `drop`: redshifts, or DESI's tracers, to leave out;
         - `drift`: "step", {"step": z}, "power" or "gp", a systematic for the fit to allow for;
         - `scatter`: an error to add in quadrature to every row, or a prior on one, as [0, 1];
+        - `velocity`: the scatter of peculiar velocities in km/s, for distances and supernovae;
         - `label`: its name in figures and tables;
         - for a table of your own, `cov` (a file or an array), `kind`, `columns`, `correlation`,
-          `add_errors`, `inverse`, `asymmetric` and `name`.
+          `add_errors`, `inverse`, `asymmetric`, `unit` and `name`.
     forecasts : bool
         Also take tables of only redshifts and errors. Their values are placeholders until
         `Dataset.with_truth` gives them some.
@@ -137,7 +138,7 @@ def _load(entry: Any) -> Dataset:
     else:
         data = _from_table(source, options)
 
-    data = selection.selected(data, options)
+    data = selection.selected(data, options).with_velocity(options.get("velocity"))
     if not _has_free_scatter(options, data.name):
         data = data.with_scatter(options.get("scatter"))
     return described(data.factorised(), options)

@@ -7,17 +7,49 @@ import numpy as np
 from ...arrays import Array
 from ...errors import InputError
 from .. import checks, plausibility
+from ..extra_columns import FIDUCIAL_ROLES
 from ..matrices import Covariance
-from . import names, numerals
+from . import names, numerals, unused
 from .roles import cannot_tell
 from .table import Table
 
 _CORRELATION = "(?:r|rho|ρ|corr[a-z]*|cov)(?:[dmhv]*|off)"
 
 
-def stacked(table: Table, has_matrix: bool, has_growth: bool) -> Table:
-    """A row for each measurement, from a column for each quantity; f sigma8 only if asked."""
+def stacked(table: Table, has_matrix: bool, chosen: list[str]) -> Table:
+    """A row for each measurement, from a column for each quantity, under a header of roles.
+
+    `chosen` are the roles and quantities that the user named. f sigma8 is taken only if it is one.
+    """
     table.check_rows()
+    has_growth = checks.GROWTH in chosen
+    sources = _sources(table, has_growth)
+    if not chosen:
+        _check_nothing_else(table, sources)
+    if has_matrix and len(sources) > 1:
+        raise InputError(f"{table.name}: BAO with a matrix need a row for each value")
+    rho, pair = _correlation_column(table, [quantity for quantity, _ in sources], has_matrix)
+    sources.sort(key=lambda source: source[0] not in pair)
+
+    fiducials = _fiducial_columns(table) if has_growth else {}
+
+    rows, lines = [], []
+    for row, line in enumerate(table.line_numbers):
+        measured = [[label, *(table.cell(row, i) for i in at)] for label, at in sources]
+        measured = [cells for cells in measured if not all(map(numerals.is_blank, cells[2:]))]
+        if rho is not None:
+            has_pair = pair <= {cells[0] for cells in measured}
+            for position, cells in enumerate(measured):
+                cells.append(table.cell(row, rho) if has_pair and position == 1 else "0")
+        rows += [[*cells, *(table.cell(row, i) for i in fiducials.values())] for cells in measured]
+        lines += [line] * len(measured)
+    checks.check_row_count(len(rows), table.name)
+    header = ["quantity", "z", "value", "error", "rho"][: len(rows[0]) - len(fiducials)]
+    return replace(table, header=[*header, *fiducials], rows=rows, lines=lines, units={})
+
+
+def _sources(table: Table, has_growth: bool) -> list[tuple[str, list[int]]]:
+    """Each quantity, with its columns: the redshift, the values and any errors."""
     header, sources = table.header or [], []
     if len(redshifts := names.find("z", header)) != 1:
         raise cannot_tell(table, "cannot pick a redshift column")
@@ -32,26 +64,33 @@ def stacked(table: Table, has_matrix: bool, has_growth: bool) -> Table:
     spare = {i for _, at in sources for i in names.possible_errors(header, at[1], True)} - {*paired}
     if spare or len({*paired}) < len(paired) or {len(at) for _, at in sources} not in ({2}, {3}):
         raise cannot_tell(table, "cannot pair each BAO quantity with one column of errors")
-    if has_matrix and len(sources) > 1:
-        raise InputError(f"{table.name}: BAO with a matrix need a row for each value")
     if table.units.keys() & paired:
         raise InputError(f"{table.name}: a ratio of distances can have no unit")
-    rho, pair = _correlation_column(table, [quantity for quantity, _ in sources], has_matrix)
-    sources.sort(key=lambda source: source[0] not in pair)
+    return sources
 
-    rows, lines = [], []
-    for row, line in enumerate(table.line_numbers):
-        measured = [[label, *(table.cell(row, i) for i in at)] for label, at in sources]
-        measured = [cells for cells in measured if not all(map(numerals.is_blank, cells[2:]))]
-        if rho is not None:
-            has_pair = pair <= {cells[0] for cells in measured}
-            for position, cells in enumerate(measured):
-                cells.append(table.cell(row, rho) if has_pair and position == 1 else "0")
-        rows += measured
-        lines += [line] * len(measured)
-    checks.check_row_count(len(rows), table.name)
-    header = ["quantity", "z", "value", "error", "rho"][: len(rows[0])]
-    return replace(table, header=header, rows=rows, lines=lines, units={})
+
+def _check_nothing_else(table: Table, sources: list[tuple[str, list[int]]]) -> None:
+    """Refuse a column of another measurement, which would be left out."""
+    ratios = ", ".join("DM_over_rs" if q == "DA_over_rs" else q for q, _ in sources)
+    used = [index for _, at in sources for index in at]
+    for index, quantity in unused.other_measurements(table, used, dict(sources)).items():
+        both = f"`quantities: [{ratios}, {quantity}]` to fit it too, uncorrelated with them, or "
+        raise InputError(
+            f"{table.name}: the column {table.label(index)} is a measurement besides the BAO; set "
+            f"{both * (quantity == checks.GROWTH)}`quantities: [{ratios}]` to leave it out"
+        )
+
+
+def _fiducial_columns(table: Table) -> dict[str, int]:
+    """The columns that give the fiducial cosmology of the growth rates, by role."""
+    header = table.header or []
+    found = {role: i for role in FIDUCIAL_ROLES for i in names.find(role, header)}
+    for index in () if found else unused.fiducial_columns(table):
+        raise InputError(
+            f"{table.name}: the column {table.label(index)} may be the cosmology that the growth "
+            "rates assume; put its Omega_m in a column omega_fid, or else remove it"
+        )
+    return found
 
 
 def _correlation_column(
@@ -94,7 +133,8 @@ def labelled(
     """The kept rows' quantities, the factor on each row that turns D_A into D_M, and those rows."""
     is_angular = np.equal(labels, "DA_over_rs")
     quantities = np.where(is_angular, "DM_over_rs", labels)
-    is_kept = np.isin(quantities, wanted) if set(wanted) & set(quantities) else z > 0
+    is_wanted = np.isin(quantities, wanted) | np.isin(labels, wanted)
+    is_kept = is_wanted if is_wanted.any() else z > 0
     is_known = np.isin(quantities, checks.ROW_LABELS["bao"])
     is_distance = is_kept & is_known & (quantities != checks.GROWTH)
     is_ratio = values < plausibility.LARGEST_RATIO  # SDSS DR12 has Mpc under these labels

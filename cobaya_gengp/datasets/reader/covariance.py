@@ -34,14 +34,23 @@ def total_errors(
             "error_stat and error_sys, or error_plus and error_minus"
         )
     plus, minus = numbers["error_plus"], np.abs(numbers["error_minus"])
-    if np.all((minus < numbers["value"]) & (numbers["value"] < plus)):
-        raise InputError(f"{name}: the asymmetric errors look like the ends of intervals")
+    if _are_ends(numbers["error_minus"], numbers["value"], plus):
+        raise InputError(
+            f"{name}: the asymmetric errors look like the ends of intervals; give the distance "
+            "of each end from its value"
+        )
     if asymmetric is None:
         raise InputError(
             f"{name}: the errors are asymmetric, but the likelihood is Gaussian; "
-            "set `asymmetric: mean` or `asymmetric: larger` to say which to use"
+            "set `asymmetric: mean` or `asymmetric: larger` to say which to use, if they are of "
+            "68% intervals"
         )
     return (plus + minus) / 2 if asymmetric == "mean" else np.maximum(plus, minus)
+
+
+def _are_ends(lower: Array, values: Array, upper: Array) -> bool:
+    """Whether most rows lie between the two. Rounding, or one bad row, must not hide that."""
+    return bool(np.mean((lower >= 0) & (lower <= values) & (values <= upper)) > 0.5)
 
 
 def with_matrix(

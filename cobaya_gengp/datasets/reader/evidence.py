@@ -43,21 +43,33 @@ def check_is_hubble(table: Table, roles: dict[str, int], z: Array, values: Array
     raise cannot_tell(table, problem)
 
 
-def check_is_distance(
-    table: Table, roles: dict[str, int], z: Array, values: Array, is_declared: bool
-) -> None:
-    """Two forms come near enough to distances in Mpc to pass for them."""
+def check_is_growth(table: Table, z: Array, values: Array, errors: Array) -> None:
+    """Values that nothing names as f sigma8 must not be those of f."""
+    if plausibility.is_near_growth_rate(z, values, errors):
+        raise InputError(
+            f"{table.name}: these values look like the growth rate f, which is not f sigma8; if "
+            "they are f sigma8, give their column the role f_sigma8 in `columns`"
+        )
+
+
+def check_is_distance(table: Table, roles: dict[str, int]) -> None:
+    """Distances in units of 1/h come near enough to those in Mpc to pass for them."""
     name = table.header[roles["value"]] if table.header else ""
     if re.search(r"pc\W*/\W*h\b|\bh\W*(?:-\W*1|⁻¹)", name):
         raise InputError(
             f"{table.name}: {name!r} is in units of 1/h, but distances are needed in Mpc; if no "
             "scale was measured, give their moduli 5 log10(D_L) + 25 in a column `mu`"
         )
-    is_doubtful = not is_declared and re.fullmatch("dmz?", names.plain(name)) and "pc" not in name
-    if is_doubtful and plausibility.is_near_moduli(z, values):
+
+
+def check_bare_dm(table: Table, index: int) -> None:
+    """Refuse a column DM with no unit. Its three meanings can all have the same sizes."""
+    name = table.header[index] if table.header else ""
+    if re.fullmatch(r"\W*dm\W*(?:z\W*)?", name, re.I) and index not in table.units:
         raise InputError(
-            f"{table.name}: {name!r} seems to hold distance moduli; set `columns: {{mu: {name}}}` "
-            f"if so, or `columns: {{D_M: {name}}}` for comoving distances in Mpc"
+            f"{table.name}: a bare {name!r} has three meanings; set `columns: {{mu: {name}}}` for "
+            f"a distance modulus, or `columns: {{D_M: {name}}}` for a comoving distance in Mpc; "
+            "a dispersion measure needs a gengp.Measurement"
         )
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError
-from .. import checks, plausibility, selection
+from .. import checks, plausibility, selection, velocities
 from ..dataset import Dataset
 from ..extra_columns import OWNERS, extra_columns
 from ..matrices import Covariance
 from ..tracers import tracers_at
-from . import bao, evidence, forecast, names, numerals, relative
+from . import bao, evidence, forecast, names, numerals, relative, unused
 from .covariance import total_errors, with_matrix
 from .matrix import read_matrix
 from .roles import assign_roles, cannot_tell, error_roles, parse_columns
@@ -65,7 +65,12 @@ def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
     roles = assign_roles(table, named)
     rows_given, uncut = len(table.rows), _uncut_rows(table, roles, options)
     table = table.take(uncut)
+    is_declared = "D_M" in named or "unit" in options or options.get("kind") in ("distance", "xy")
+    if "D_M" in roles and not is_declared:
+        evidence.check_bare_dm(table, roles["D_M"])
+    is_anonymous = "value" in roles and "quantity" not in roles
     stated_kind, labels = _meaning(table, roles, options.get("kind"))
+    table = table.with_unit(roles["value"], options.get("unit"))
     if stated_kind == "sn":
         evidence.check_supernovae(table, roles, named, "z_min" in options)
     owners = OWNERS | {"z_helio": "mu"}
@@ -76,13 +81,18 @@ def read_dataset(source: Any, cov: Any, options: dict[str, Any]) -> Dataset:
     # An inverse is the whole error.
     if not (isinstance(named, list) or flags.get("inverse") or "error_percent" in roles):
         roles |= error_roles(table, roles)
+    if not isinstance(named, list):
+        unused.check_unused(table, roles, labels, named)
     reading = _Reading(table, named, roles, stated_kind or "hubble", labels, is_forecast, options)
 
     numbers, scale, kept = _values(reading, cov is not None, stated_kind is None)
     cov_name = cov.name if isinstance(cov, Path) else "cov"
     covariance = _covariance(reading, numbers, scale, matrix, uncut, cov_name, flags)
     files = tuple(file for file in (source, cov) if isinstance(file, Path))
-    return _dataset(reading, numbers, scale, kept, covariance, files)
+    data = _dataset(reading, numbers, scale, kept, covariance, files)
+    if is_anonymous and data.kind == "growth" and reading.is_measured:
+        evidence.check_is_growth(table, data.z, data.values, data.errors)
+    return data
 
 
 def _values(
@@ -106,7 +116,7 @@ def _values(
         evidence.check_is_hubble(table, roles, z, values)
     if reading.is_measured:
         if kind == "distance":
-            evidence.check_is_distance(table, roles, z, values, bool(reading.named))
+            evidence.check_is_distance(table, roles)
         is_declared, place = "H" in reading.named or "kind" in options, reading.among(kept)
         plausibility.check_ranges(z[kept], values[kept], kind, reading.labels, is_declared, place)
     return numbers, scale, kept
@@ -166,8 +176,8 @@ def _dataset(
     if reading.is_measured:
         errors = np.sqrt(np.abs(covariance.matrix.diagonal()))
         plausibility.check_sizes(z, values, errors, labels, extra.get("z_source"), place)
-        if "z_min" not in reading.options:
-            plausibility.check_hubble_flow(z, errors, labels, table.name)
+        if "velocity" not in reading.options:
+            velocities.check_hubble_flow(z, errors, labels, place)
     if reading.is_forecast:
         fractions = table.column(forecast.HEADER.index(checks.RELATIVE_ERROR))
         extra[checks.RELATIVE_ERROR] = np.array(fractions, dtype=float)[kept]
@@ -183,6 +193,7 @@ def _dataset(
         files=files,
         covariance=covariance,
         extra=extra,
+        unit_factor=table.unit_factor(reading.roles["value"], reading.kind),
     )
     if reading.kind == "xy" and table.header:
         x, y = (table.header[reading.roles[role]] for role in ("z", "value"))
@@ -199,12 +210,12 @@ def _in_rows(
     if planned := forecast.with_placeholders(table, named, options):
         table.check_rows()
         return planned, ["quantity", "z", "value", "error", "skip", "z_source"], True
-    has_growth = checks.GROWTH in (*named, *selection.listed(options.get("quantities", ())))
+    chosen = [*named, *selection.listed(options.get("quantities", ()))]
     if isinstance(named, list) and set(named) & set(names.BAO_ROLES):
         table, named = replace(table, header=named), {}  # Each may have an `error` of its own.
     if not named and names.is_wide(table.header or []):
-        table = bao.stacked(table, has_matrix, has_growth)
-        return table, ["quantity", "z", "value", "error", "rho"][: table.width], False
+        table = bao.stacked(table, has_matrix, chosen)
+        return table, list(table.header or ()), False
     if "rho" in named:
         raise cannot_tell(table, "`rho` correlates two BAO columns of one row")
     return table, named, False
@@ -245,6 +256,7 @@ def _meaning(table: Table, roles: dict[str, int], kind: Any) -> tuple[str | None
         labels = [spelt[label] for label in written]
     # BAO tables may hold growth rates, and have the message for a label that is not known.
     kinds = [k for k, own in checks.ROW_LABELS.items() if k != "bao" and set(labels) <= {*own}]
+    kinds = [] if set(labels) == {"value"} else kinds  # It says nothing, whatever kind may use it.
     implied = kinds[0] if kinds else "bao" if "quantity" in roles else None
     checks.check_kind("hubble" if kind is None else kind)
     if kind in ("bao", "distance") and implied in (None, "xy", "hubble"):

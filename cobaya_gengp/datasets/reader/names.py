@@ -11,12 +11,12 @@ _HUBBLE = "(?:h|hz|hofz|hubble|hubblerate|hubbleparameter|hz?obs)"
 _MODULUS = "(?:mu|muobs|distmod|distancemodulus|mush0es)"
 _MAGNITUDE = "(?:mb|mag|magnitude)"
 _FIDUCIAL = "(?:fid|fiducial|ref)"
-_OMEGAM, _PRODUCT = "(?:omegam|om|ωm)0?", "hz?daz?"
+_OMEGAM, _PRODUCT = "(?:omegam?|om|ωm?)0?", "hz?daz?"
 # The quantities of the kinds growth, distance and expansion.
 _MEASURED = {
     "f_sigma8": "(?:fs(?:ig(?:ma)?)?8(?:z|obs)?)",
     "D_L": "(?:dlz?|dlum|lum(?:inosity)?dist(?:ance)?)",
-    "D_A": "(?:daz?|angular(?:diameter)?distance)",
+    "D_A": "(?:daz?|dd|angular(?:diameter)?distance)",
     "D_M": "(?:dmz?|transversecomovingdistance)",
     "D_dt": "(?:dd(?:elta)?t|timedelaydistance)",
     "E": "(?:e|ez|eofz|hz?(?:over)?h0)",
@@ -24,7 +24,7 @@ _MEASURED = {
 
 # For each role, patterns of plain names, best first: Pantheon+ has both zHD and zCMB.
 _PATTERNS = {
-    "z": ("zhd", "z|zcmb|redshiftz?|zeff|effectiveredshift", "z(?:l|d|lens)|lensredshift"),
+    "z": ("zhd", "z|zcmb|red(?:shiftz?)?|zeff|effectiveredshift", "z(?:l|d|lens)|lensredshift"),
     "z_source": ("z(?:s|src|source)|sourceredshift",),
     "fiducial_omegam": (f"{_FIDUCIAL}{_OMEGAM}|{_OMEGAM}{_FIDUCIAL}",),
     "fiducial_H_DA": (f"{_FIDUCIAL}{_PRODUCT}|{_PRODUCT}{_FIDUCIAL}",),
@@ -48,6 +48,7 @@ _SUFFIXES = {
 VALUE_GROUPS = (("H", "mu"), ("value", "y"), ("f_sigma8", "D_L", "D_A", "D_M", "D_dt"), ("E",))
 VALUE_ROLES = tuple(role for group in VALUE_GROUPS for role in group)
 ERROR_ROLES = tuple(_SUFFIXES)
+SIDES = ("error_plus", "error_minus")
 BAO_ROLES = ("DM_over_rs", "DH_over_rs", "DV_over_rs", "DA_over_rs", "F_AP")
 ROLES = (*_PATTERNS, *ERROR_ROLES, "error_percent")
 
@@ -86,6 +87,11 @@ def find_error(role: str, header: list[str], value_name: str) -> list[int]:
     if role in ("error_stat", "error_sys"):
         bare += f"|{value}?{suffix}"
     return matching(f"{own}|{bare}", header)
+
+
+def find_side(role: str, header: list[str], value_name: str) -> list[int]:
+    """The columns named as one side of `value_name` with no word for an error, as D_L_upper."""
+    return matching(re.escape(plain(value_name)) + _SUFFIXES[role], header)
 
 
 def possible_errors(header: list[str], value: int, has_error: bool) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...errors import InputError, unknown
 from ..extra_columns import OWNERS
-from . import names
+from . import names, unused
 from .numerals import parts, tidy
 from .table import Columns, Table
 
@@ -55,6 +55,11 @@ def assign_roles(table: Table, columns: Columns) -> dict[str, int]:
         roles = _unnamed(table)
     if "x" in roles:
         roles.setdefault("z", roles.pop("x"))
+    values = {index: role for role, index in roles.items() if role in names.VALUE_ROLES}
+    if not values:
+        unused.check_fitted(table)
+    if len(values) > 1 and table.header and not columns:
+        raise unused.several_measurements(table, values)
     if "z" not in roles or len(roles.keys() & set(names.VALUE_ROLES)) != 1:
         needed = "one column of values" if "z" in roles else "a redshift column"
         raise cannot_tell(table, f"cannot pick {needed}")
@@ -106,6 +111,8 @@ def error_roles(table: Table, roles: dict[str, int]) -> dict[str, int]:
         return _only(table, "error", sorted(others | {found[r] for r in found if r not in pieces}))
     if others:
         raise cannot_tell(table, f"cannot tell if {table.label(min(others))} is the error")
+    for role in () if found else names.SIDES:
+        found |= _only(table, role, names.find_side(role, header, header[value]))
     return found
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...arrays import Array
 from ...errors import InputError
+from .. import units
 from ..checks import IN_MEMORY, MAX_ROWS, MOCK_HEADING, check_row_count
 from . import latex, numerals, records
 from .layout import header_and_rows
@@ -16,12 +17,9 @@ from .names import ERROR_ROLES
 
 # Roles by position, or a header name for each role.
 Columns = list[str] | dict[str, str]
-_UNITS = {
-    "hubble": "km / (s Mpc)",
-    "sn": "mag",
-    "distance": "Mpc",
-    **dict.fromkeys(("bao", "growth", "expansion"), ""),
-}
+# SNANA begins its header with VARNAMES:, and each row with a tag.
+_COMMENTED_VARNAMES = re.compile(r"^[ \t]*#+[ \t]*(?=VARNAMES:)", re.M)
+_TAGGED_ROW = re.compile(r"^[ \t]*(?:SN|ROW|GAL):", re.M)
 
 
 @dataclass(frozen=True)
@@ -72,26 +70,33 @@ class Table:
         number = self.row_numbers[row] if self.row_numbers else row + 1
         return f"{self.name}, row {number}{line}, column {self.label(index)}"
 
+    def with_unit(self, index: int, key: Any) -> "Table":
+        """Give one column the unit that the key `unit` names, if there is one."""
+        unit = units.agreed(self.units.get(index), key, self.name)
+        return self if unit is None else replace(self, units=self.units | {index: unit})
+
     def convert(self, numbers: dict[str, Array], roles: dict[str, int], kind: str) -> float:
         """Put the errors in the values' unit, which is the matrix's too; the factor to ours."""
-        ours = _UNITS.get(kind)
+        ours = units.UNITS.get(kind)
         unit = self.units.get(roles["value"])
         for role in roles.keys() & ERROR_ROLES:
             numbers[role] *= (factor := self._factor(roles[role], unit or ours or ""))
             if factor != 1 and unit is None:
-                raise InputError(f"{self.name}: the errors have a unit, but the values have none")
+                raise InputError(
+                    f"{self.name}: the errors have a unit, but the values have none; give theirs "
+                    "in `unit`"
+                )
         if ours is not None and self._factor(roles["z"], "") != 1:
             raise InputError(f"{self.name}: a redshift can have no unit")
-        return 1.0 if ours is None else self._factor(roles["value"], ours)
+        return self.unit_factor(roles["value"], kind)
+
+    def unit_factor(self, index: int, kind: str) -> float:
+        """What turns a column's numbers into the unit in which this kind of data is held."""
+        return self._factor(index, units.UNITS.get(kind))
 
     def _factor(self, index: int, target: Any) -> float:
-        try:
-            return float(self.units[index].to(target)) if index in self.units else 1.0
-        except (TypeError, ValueError):
-            raise InputError(
-                f"{self.name}: the unit of column {self.label(index)}, {self.units[index]}, "
-                f"cannot be converted to {target or 'a pure number'}"
-            ) from None
+        what = f"{self.name}: the unit of column {self.label(index)}"
+        return units.factor(self.units.get(index), target, what)
 
 
 def read_table(source: Any, columns: Columns) -> Table:
@@ -108,9 +113,7 @@ def _length_units(header: list[str]) -> dict[int, Any]:
     prefixes = {index: match[1].upper() for index, match in enumerate(stated) if match}
     if "G" not in prefixes.values():
         return {}
-    from astropy import units
-
-    return {index: units.Unit(f"{prefix}pc") for index, prefix in prefixes.items()}
+    return {index: units.parse_unit(f"{prefix}pc", "") for index, prefix in prefixes.items()}
 
 
 def _from_memory(source: Any) -> Table:
@@ -138,7 +141,11 @@ def _from_file(path: Path, columns: Columns) -> Table:
         return _from_astropy(path, "fits")
     text = "".join(records.pieces_of(path))
     if text.startswith("# %ECSV"):
-        return _from_astropy(path, "ascii.ecsv")
+        return _from_astropy(path, "ascii.ecsv", text)
+    if re.search("^Byte-by-byte Description", text, re.M | re.I):  # a journal's table
+        return _from_astropy(path, "ascii.mrt", text)
+    if _TAGGED_ROW.search(text) and not re.search(r"^\s*VARNAMES:", text, re.M):
+        text = _COMMENTED_VARNAMES.sub("", text)
     lines = text.split("\n")
     if len(lines) > 2 * MAX_ROWS:  # Spare a huge file the parsing.
         rows_seen = sum(bool(re.search(r"\d", x)) and not records.COMMENT.match(x) for x in lines)
@@ -156,14 +163,15 @@ def _from_file(path: Path, columns: Columns) -> Table:
     return Table(path.name, header, cells, [r.line for r in rows], faults=faults, is_mock=is_mock)
 
 
-def _from_astropy(path: Path, form: str) -> Table:
-    from astropy import table, units
+def _from_astropy(path: Path, form: str, text: str | None = None) -> Table:
+    from astropy import table
+    from astropy.units import UnitsWarning
 
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", units.UnitsWarning)
-            source = table.Table.read(path, format=form)
-    except (OSError, ValueError, TypeError, KeyError) as error:
+            warnings.simplefilter("ignore", UnitsWarning)
+            source = table.Table.read(text or path, format=form)
+    except (OSError, ValueError, TypeError, LookupError) as error:
         if type(error) is ValueError and form == "fits":  # It is sound, but has no table.
             raise InputError(
                 f"{path.name}: it holds an image and no table; Union3 and Union3.1, which are "
@@ -176,14 +184,7 @@ def _from_astropy(path: Path, form: str) -> Table:
 
 def _cells_of(source: Any, name: str) -> Table:
     """Turn an astropy Table into cells of text."""
-    from astropy import units
-
-    column_units = {}
-    for index, column in enumerate(source.itercols()):
-        unit = getattr(column, "unit", None)
-        if str(unit).lower() not in ("none", "", "redshift"):
-            column_units[index] = getattr(
-                unit, "function_unit", units.Unit(str(unit), parse_strict="silent")
-            )
+    stated = map(units.unit_of, source.itercols())
+    column_units = {index: unit for index, unit in enumerate(stated) if unit is not None}
     rows = [[str(cell).strip() for cell in row] for row in zip(*source.itercols(), strict=True)]
     return Table(name, source.colnames, rows, units=column_units)
