@@ -20,7 +20,8 @@ from cobaya_gengp.results.queries import Omegam
 
 CURVES = 30_000
 _CURVES_OF_KNOWN = 8000  # where each sample holds its curve: about their effective number
-NAMES = ("E", "q", "j", "Om", "w", "f_de", "fsigma8", "f", "D")
+OF_A_FIELD = ("phi", "V")
+NAMES = ("E", "q", "j", "Om", "w", "f_de", "fsigma8", "f", "D", *OF_A_FIELD)
 
 # Om(0) is a limit that needs H', and would cut every redshift's Om down to nu > 1.
 _AT_ZERO = {"E": 1.0, "f_de": 1.0, "Om": np.nan}
@@ -99,6 +100,7 @@ def draw_derived(
     Derivative orders share a draw unless one of them would leave out more nu than it must.
     """
     names = [name for name in names if gives(result.model.curve, QUANTITIES[name], omegam)]
+    names = [name for name in names if result.model.curve.is_field or name not in OF_A_FIELD]
     matter = outside_omegam(result.model.curve, omegam)
     by_samples: dict[int, list[str]] = {}
     for order in sorted({QUANTITIES[name].order for name in names}):

@@ -11,6 +11,7 @@ from cobaya_gengp.report.formats import printable
 from cobaya_gengp.report.sections import sections
 from cobaya_gengp.report.summary import summarise
 from cobaya_gengp.report.table import Table
+from cobaya_gengp.report.verdicts import Verdict, verdicts
 from cobaya_gengp.results.posterior import Posterior
 
 
@@ -21,16 +22,17 @@ def page(
     notes: Sequence[str],
     captions: Mapping[str, str],
     files: Mapping[str, bytes | str],
+    answers: Sequence[Verdict] = (),
 ) -> str:
     """`captions` names, by stem, the figures among `files`. JSON, CSV and LaTeX are appended."""
     body = [_tag("p", warning, ' class="warning"') for warning in warnings]
-    body.append(_tag("h1", title))
+    body += [_tag("h1", title), *map(_verdict, answers)]
     figures = [_figure(files[f"{stem}.png"], caption) for stem, caption in captions.items()]
-    first, *others = map(_section, tables)
-    body += [first, *figures[:1]]
+    shown, leading = list(map(_section, tables)), max(len(answers), 1)  # each answer's own table
+    body += [*shown[:leading], *figures[:1]]
     if notes:
         body += [_tag("h3", "Notes"), "<ul>", *(_tag("li", note) for note in notes), "</ul>"]
-    body += [*others, *figures[1:], _tag("h3", "Files")]
+    body += [*shown[leading:], *figures[1:], _tag("h3", "Files")]
     body += [
         f"<details>{_tag('summary', name)}<pre>{html.escape(content)}</pre></details>"
         for name, content in files.items()
@@ -52,12 +54,18 @@ def notebook_summary(result: Posterior) -> str:
     """The numbers that need no further fit, and their notes."""
     summary = summarise(result, 0, with_optimized=False)
     body = [_tag("h3", warning) for warning in text.warnings(summary)]
-    body += [_tag("h2", text.title(summary)), *map(_section, sections(summary))]
+    body += [_tag("h2", text.title(summary)), *map(_verdict, verdicts(summary))]
+    body += map(_section, sections(summary))
     return "\n".join([*body, *(_tag("p", note) for note in text.other_notes(summary))])
 
 
 def _tag(name: str, content: str, attributes: str = "") -> str:
     return f"<{name}{attributes}>{html.escape(printable(content))}</{name}>"
+
+
+def _verdict(verdict: Verdict) -> str:
+    question = _tag("strong", verdict.question)
+    return f'<p class="verdict">{question} {html.escape(verdict.answer)}</p>'
 
 
 def _section(table: Table) -> str:

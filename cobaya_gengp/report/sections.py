@@ -14,6 +14,7 @@ from cobaya_gengp.report.table import (
     words,
 )
 from cobaya_gengp.report.text import (
+    AGAINST_NO_CROSSING,
     CHI2,
     CROSSING,
     EVIDENCE,
@@ -22,13 +23,12 @@ from cobaya_gengp.report.text import (
     METHOD_TITLES,
     OCCAM,
     Summary,
-    beside_prior,
     best_title,
     chi2_cell,
-    crossing_chances,
     derived_cells,
     drift_tests,
     evidence_cell,
+    mode_cells,
     parameter_names,
     parameter_symbol,
     parameter_value,
@@ -49,10 +49,11 @@ _LEAST_P = 1e-300  # below this it underflows
 
 
 def sections(summary: Summary) -> list[Table]:
-    derived = [[words(name), cell] for name, cell in _derived(summary.get("derived") or {})]
+    derived = [[words(name), cell] for name, cell in _derived(summary)]
     checks = [[words(name), words(found)] for name, found in _checks(summary)]
     found = [
         against_lcdm(summary),
+        against_quintessence(summary),
         against_no_drift(summary),
         _results(summary),
         _parameters(summary, [name for name in parameter_names(summary) if name not in LEVELS]),
@@ -71,10 +72,19 @@ def against_lcdm(summary: Summary) -> Table:
     rows = []
     if test := summary["against_lcdm"]:
         rows.append(_test_row(summary["label"], test))
-        if (cpl := test["cpl"]) and summary["mean"] != "cpl":
-            factor = number(cpl["log_bayes_factor"])
-            rows.append([words("CPL"), *_split(cpl), factor, EMPTY, EMPTY])
+        if (cpl := test["cpl"]) and (summary["kernel"] or summary["mean"] != "cpl"):
+            if test["cpl_test"]:
+                rows.append(_test_row("CPL", test["cpl_test"]))
+            else:  # a fit that was saved without it
+                factor = number(cpl["log_bayes_factor"])
+                rows.append([words("CPL"), *_split(cpl), factor, EMPTY, EMPTY])
     return Table("Against ΛCDM", [words("Model"), *_TEST_HEADER], rows)
+
+
+def against_quintessence(summary: Summary) -> Table:
+    test = summary["against_quintessence"]
+    rows = [_test_row(summary["label"], test)] if test else []
+    return Table(AGAINST_NO_CROSSING, [words("Model"), *_TEST_HEADER], rows)
 
 
 def against_no_drift(summary: Summary) -> Table:
@@ -179,17 +189,14 @@ def _prior(name: str, priors: Summary) -> Cell:
     return found if name in priors else Cell(f"log10 {found.text}", rf"$\log_{{10}}$ {found.latex}")
 
 
-def _derived(derived: Summary) -> Iterator[tuple[str, Cell]]:
+def _derived(summary: Summary) -> Iterator[tuple[str, Cell]]:
+    derived = summary.get("derived") or {}
     yield from ((name.text, cell) for name, cell in today_cells(derived).items())
-    if crossing := derived.get("w_crossing"):
-        if crossing["main_z"]:
-            side = "below" if crossing["is_phantom_earlier"] else "above"
-            yield (
-                CROSSING.text,
-                words(f"{interval(crossing['main_z']).text} (to {side} -1 at higher z)"),
-            )
-        yield from ((name.text, cell) for name, cell in crossing_chances(crossing).items())
-        yield "P(w(0) > -1 and w(1) < -1)", beside_prior(derived["w0_above_w1_below"])
+    yield from ((name.text, cell) for name, cell in mode_cells(summary).items())
+    if (crossing := derived.get("w_crossing")) and crossing["main_z"]:
+        side = "below" if crossing["is_phantom_earlier"] else "above"
+        where = f"{interval(crossing['main_z']).text} (to {side} -1 at higher z)"
+        yield CROSSING.text, words(where)
     if transition := derived.get("transition"):
         shares = (
             f"none by z = {transition['z_max']:.3g}: {transition['share_without']:.1%}; "

@@ -10,7 +10,7 @@ from cobaya_gengp.report import exports, sections, text
 from cobaya_gengp.report.bands import Bands, bands_csv, bands_of, planck
 from cobaya_gengp.report.derived import NAMES, Derived, derive, derived_csv
 from cobaya_gengp.report.drifts import DriftBand, drift_bands, drift_csv
-from cobaya_gengp.report.figures import parts, probes
+from cobaya_gengp.report.figures import parts, potential, probes
 from cobaya_gengp.report.figures.derived import DARK_ENERGY, dark_energy_figure, derived_figure
 from cobaya_gengp.report.figures.drift import drift_figure
 from cobaya_gengp.report.figures.hubble import hubble_figure
@@ -18,17 +18,20 @@ from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.figures.triangle import triangle_figure
 from cobaya_gengp.report.formats import json_text
 from cobaya_gengp.report.page import page
+from cobaya_gengp.report.references import references_of
 from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import Summary, summarise, tested
+from cobaya_gengp.report.verdicts import verdicts
 from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
 
 Files = dict[str, bytes | str]
 
-_FIGURES = ("reconstruction", "derived", "drift", *DARK_ENERGY, *probes.FIGURES, "triangle")
+_FIGURES = ("reconstruction", "derived", "drift", *DARK_ENERGY, potential.NAME, *probes.FIGURES, "triangle")
 _TABLES = {
     "against_lcdm": sections.against_lcdm,
+    "against_quintessence": sections.against_quintessence,
     "against_no_drift": sections.against_no_drift,
     "agreement": sections.agreement,
 }
@@ -85,7 +88,8 @@ def render(result: Posterior, options: Options) -> tuple[Summary, Files]:
     files["summary.json"] = json_text(summary) + "\n"
     warnings = text.warnings(summary)
     tables, notes = sections.sections(summary), text.other_notes(summary)
-    files["report.html"] = page(text.title(summary), warnings, tables, notes, captions, files)
+    title, answers = text.title(summary), verdicts(summary)
+    files["report.html"] = page(title, warnings, tables, notes, captions, files, answers)
     if options.samples and result.method == "marginalized" and result.samples.fitted:
         files |= exports.getdist_files(result)
     if options.draws:
@@ -110,6 +114,11 @@ def _figures(
         for name in DARK_ENERGY
         if derived and _departs_from_lcdm(derived, name)
     ]
+    if derived and result.model.curve.is_field:
+        paths = potential.Paths.of(result, derived.z, seed)
+        if paths.moves:
+            drawn = potential.potential_figure(result, paths, references_of(result))
+            dark.insert(1, (potential.NAME, drawn))
     main = ("reconstruction", hubble_figure(result, bands))
     yield from [*dark, main] if result.model.curve.has_matter else [main, *dark]
     if drifts:

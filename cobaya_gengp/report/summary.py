@@ -8,16 +8,18 @@ import numpy as np
 from cobaya_gengp import __version__
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
+from cobaya_gengp.physics.curves.quintessence import QuintessenceCurve
 from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
-from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.verdicts.significance import against_lcdm, against_no_drift, holds_lcdm
+from cobaya_gengp.results.significance import LCDM, POSTERIOR, Significance
+from cobaya_gengp.verdicts.significance import NullFits, against, against_lcdm, against_no_drift, holds_lcdm
 
 FORMAT_VERSION = 1
 VERSIONS = {"format_version": FORMAT_VERSION, "package_version": __version__}
 
 _DISAGREEMENTS = ("tension", "misfit")  # the topics of notes that are said before any number
 _LIMITED = ("mnu",)
+_NO_CROSSING = QuintessenceCurve.name
 
 Summary = dict[str, Any]
 
@@ -34,9 +36,15 @@ def summarise(result: Posterior, seed: int, with_optimized: bool = True) -> Summ
             f"{', '.join(held)}."
         )
     notes += _how_tested(result)
+    if result.model.curve.is_field:
+        notes.append(
+            "A field has w > -1 by construction, so its band of w never holds -1, even in ΛCDM. "
+            "Only the test against ΛCDM says whether the field moves."
+        )
     if result.other_likelihoods:
         notes.append(f"chi2 and the figures leave out {', '.join(result.other_likelihoods)}.")
     model, diagnostics = result.model, dict(result.diagnostics)
+    crossing = result.tests.get(_NO_CROSSING)
     if not quotes_H0(result):
         diagnostics.pop("H0_monte_carlo_error", None)
     return {
@@ -53,8 +61,10 @@ def summarise(result: Posterior, seed: int, with_optimized: bool = True) -> Summ
         "mean": model.mean.name,
         "curve": model.spec.curve if model.kernel.terms else None,
         "against_lcdm": _against_lcdm(result.significance) if result.significance else None,
+        "against_quintessence": crossing and crossing.to_record(),
         "against_no_drift": {name: t.to_record() for name, t in result.drift_significance.items()},
         "agreement": [asdict(record) for record in result.agreement],
+        "modes": _modes(result),
         **_numbers(result),
         "log_evidence": result.log_evidence,
         "log_evidence_error": result.log_evidence_error,
@@ -77,8 +87,9 @@ def summarise(result: Posterior, seed: int, with_optimized: bool = True) -> Summ
 
 
 def tested(result: Posterior, seed: int) -> Posterior:
-    """Add the tests against LCDM and against no drift, or notes on why there are none."""
-    result = with_lcdm_test(result, seed)
+    """Add the tests against LCDM, no crossing and no drift, or notes on why there are none."""
+    fits: NullFits = {}
+    result = _with_crossing_test(with_lcdm_test(result, seed, fits), seed, fits)
     for data in result.datasets:
         if not data.drift or data.name in result.drift_significance:
             continue
@@ -91,16 +102,27 @@ def tested(result: Posterior, seed: int) -> Posterior:
     return result
 
 
-def with_lcdm_test(result: Posterior, seed: int) -> Posterior:
+def with_lcdm_test(result: Posterior, seed: int, fits: NullFits | None = None) -> Posterior:
     """Add the `significance`, where the test applies. A GP on w that has none says why."""
     if result.significance or not holds_lcdm(result.model):
         return result
     try:
-        return replace(result, significance=against_lcdm(result, seed))
+        return replace(result, significance=against_lcdm(result, seed, fits=fits))
     except (InputError, AccuracyError) as error:
         if isinstance(error, InputError) and not result.model.kernel.terms:
             return result
         return result.with_notes(significance=f"There is no test against ΛCDM: {error}.")
+
+
+def _with_crossing_test(result: Posterior, seed: int, fits: NullFits) -> Posterior:
+    """Add the test of a GP on w against the curve that cannot cross -1, or say why it has none."""
+    if result.model.curve.name != QuintessenceCurve.linear_in or _NO_CROSSING in result.tests:
+        return result
+    try:
+        test = against(result, _NO_CROSSING, seed, fits)
+    except (InputError, AccuracyError) as error:
+        return result.with_notes(crossing=f"There is no test of whether w must cross -1: {error}.")
+    return replace(result, tests={**result.tests, _NO_CROSSING: test})
 
 
 def optimized_beside(result: Posterior, notes: list[str]) -> Posterior | None:
@@ -156,6 +178,17 @@ def _numbers(result: Posterior) -> Summary:
     }
 
 
+def _modes(result: Posterior) -> Summary | None:
+    if not (modes := result.modes):
+        return None
+    return {
+        "count": modes.count,
+        "z_measured": modes.z_measured,
+        "pivot_z": modes.pivot_z,
+        "pivot_w": None if modes.pivot_w is None else interval(modes.pivot_w),
+    }
+
+
 def _held(best: Posterior) -> list[str]:
     held = (name for name in best.samples.fitted if not np.ptp(best.samples.columns[name]))
     return [name.removeprefix("log10_") for name in held]
@@ -163,6 +196,7 @@ def _held(best: Posterior) -> list[str]:
 
 def _how_tested(result: Posterior) -> list[str]:
     tests = [("ΛCDM", result.significance)] if result.significance else []
+    tests += [(name, test) for name, test in result.tests.items() if name == _NO_CROSSING]
     tests += [("no drift", test) for test in result.drift_significance.values()]
     notes = []
     for null, test in tests:
@@ -171,7 +205,7 @@ def _how_tested(result: Posterior) -> list[str]:
         elif test.mocks:
             notes.append(
                 f"The significance against {null} is two-sided, from the chance of a larger ln B "
-                f"in {test.mocks:,} linearised mocks."
+                f"in {test.mocks:,} linearised mocks." + _of_each_truth(test)
             )
         else:
             notes.append(
@@ -186,6 +220,15 @@ def _how_tested(result: Posterior) -> list[str]:
             "usually lowers the significance; planck_act_lensing and planck2018 have that."
         )
     return list(dict.fromkeys(notes))
+
+
+def _of_each_truth(test: Significance) -> str:
+    """A null with parameters of its own has a p-value for each truth of the mocks."""
+    if len(test.sigma_by_truth) < 2:
+        return ""
+    names = {LCDM: "ΛCDM", POSTERIOR: "its posterior"}
+    each = (f"{names[truth]} give {sigma:.1f}" for truth, sigma in test.sigma_by_truth.items())
+    return f" Mocks of {', and those of '.join(each)} sigma; the lesser is quoted."
 
 
 def _against_lcdm(test: Significance) -> Summary:

@@ -9,7 +9,6 @@ from cobaya_gengp.report.table import (
     interval,
     joined,
     number,
-    percent,
     plus_minus,
     symbol,
     words,
@@ -32,7 +31,8 @@ TODAY = {
     "w0": symbol("w(0)", "w(0)"),
 }
 _TRANSITION = Cell("transition z", r"$z_\mathrm{t}$")
-CROSSING = Cell("z where w crosses -1", "$z(w = -1)$")
+CROSSING = Cell("z where w crosses -1, if it does", "$z(w = -1)$, if it crosses")
+AGAINST_NO_CROSSING = "Against quintessence (no crossing of -1)"
 _DRIFTS = {"step": " (step)", "power": " (power-law drift)", "gp": " (GP drift)"}
 _FIXED = 1e-3  # a derived value that varies less is set by the model, but for radiation
 _UNITS = {"rdrag": " [Mpc]", "mnu": " [eV]"}
@@ -89,11 +89,11 @@ def derived_cells(summary: Summary) -> dict[Cell, Cell]:
     """The results that a paper quotes beside the parameters, by their names."""
     derived = summary.get("derived") or {}
     cells, crossing = today_cells(derived), derived.get("w_crossing") or {}
+    cells |= mode_cells(summary)
     cells[_TRANSITION] = interval((derived.get("transition") or {}).get("z"))
     cells[CROSSING] = interval(crossing.get("main_z"))
-    if crossing:
-        cells |= crossing_chances(crossing)
     cells[words("Against ΛCDM")] = significance_cell(summary["against_lcdm"])
+    cells[words(AGAINST_NO_CROSSING)] = significance_cell(summary["against_quintessence"])
     for label, test in drift_tests(summary):
         cells[words(f"Against no drift ({label})")] = significance_cell(test)
     return {name: cell for name, cell in cells.items() if cell.text}
@@ -107,19 +107,16 @@ def today_cells(derived: Summary) -> dict[Cell, Cell]:
     return {name: cell(derived[key]) for key, name in TODAY.items() if derived.get(key)}
 
 
-def crossing_chances(crossing: Summary) -> dict[Cell, Cell]:
-    """The shares of curves that cross, without which a redshift would pass for a measurement."""
-    end = f"z = {crossing['z_max']:.3g}"
-    once = Cell(f"P(w crosses -1 by {end})", f"P($w$ crosses $-1$ by ${end}$)")
-    return {
-        once: beside_prior(crossing),
-        words("P(it crosses several times)"): beside_prior(crossing, "share_several_crossings"),
-    }
-
-
-def beside_prior(chances: Summary, key: str = "probability") -> Cell:
-    prior = "unknown" if (share := chances[f"prior_{key}"]) is None else f"{share:.0%}"
-    return words(f"{percent(chances[key]).text} (prior: {prior})")
+def mode_cells(summary: Summary) -> dict[Cell, Cell]:
+    """What the data measure of a GP on dark energy."""
+    if not (modes := summary["modes"]):
+        return {}
+    cells = {words("Measured modes"): number(modes["count"], ".1f")}
+    if modes["pivot_w"]:
+        z = f"{modes['pivot_z']:g}"
+        name = Cell(f"w at the pivot, z = {z}", f"$w$ at the pivot, $z = {z}$")
+        cells[name] = interval(modes["pivot_w"])
+    return cells
 
 
 def parameter_names(summary: Summary) -> list[str]:

@@ -10,15 +10,16 @@ from matplotlib.axes import Axes
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 from cobaya_gengp.physics.curves.limits import gives
-from cobaya_gengp.report.bands import prior_band
-from cobaya_gengp.report.derived import Derived
+from cobaya_gengp.report.bands import prior_band, rounded
+from cobaya_gengp.report.derived import OF_A_FIELD, Derived
 from cobaya_gengp.report.figures import layout
 from cobaya_gengp.report.figures.hubble import error_caption
 from cobaya_gengp.report.figures.layout import Key
 from cobaya_gengp.report.figures.panel import PRIOR, Panel, band_keys, draw
-from cobaya_gengp.report.figures.parts import Drawn
+from cobaya_gengp.report.figures.parts import Drawn, title_of
 from cobaya_gengp.report.references import Reference, references_of
-from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT, plain
+from cobaya_gengp.report.style import COLOURS, HUBBLE_UNIT
+from cobaya_gengp.results.modes import MEASURED_SHARE, Modes
 from cobaya_gengp.results.named import DRIFT_NAMES
 from cobaya_gengp.results.posterior import Posterior
 
@@ -59,7 +60,7 @@ def quantity_panel(
 
 
 def derived_figure(result: Posterior, derived: Derived) -> Drawn:
-    names = [name for name in derived.levels if name not in DARK_ENERGY]
+    names = [name for name in derived.levels if name not in (*DARK_ENERGY, *OF_A_FIELD)]
     if "fsigma8" not in names:  # with no amplitude, no data bear on growth
         names = [name for name in names if not QUANTITIES[name].needs_growth]
     elif any(probe.needs_growth for probe in result.probes):
@@ -78,9 +79,9 @@ def derived_figure(result: Posterior, derived: Derived) -> Drawn:
 
 
 def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
-    figure, (axes,) = layout.grid([3.3])
-    data = [*(data.label for data in result.datasets), *result.other_likelihoods]
-    title = plain(f"{result.label}: {', '.join(data)}")
+    modes = result.modes if name == "w" and result.model.curve.smoother_by else None
+    figure, (axes, *below) = layout.grid([3.3, 0.8] if modes else [3.3])
+    title = title_of(result)
     if (omegam := derived.numbers["omegam"]) is not None:
         given = r" \pm ".join(f"{x:g}" for x in np.trim_zeros(np.ravel(omegam), "b")) or "0"
         title += rf"; $\Omega_\mathrm{{m}} = {given}$"
@@ -90,7 +91,10 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
     if gives(result.model.curve, QUANTITIES[name]) and not has_poles:
         prior = prior_band(result, name, derived.z)
         caption += " Where the band fills the prior's, the data add little."
-    keys = _draw(axes, result, name, derived.z, levels, prior)
+    z, shown = derived.z, levels
+    if result.model.curve.has_process and result.model.curve.has_matter and not has_poles:
+        z, (shown, prior) = rounded(z, levels, prior)
+    keys = _draw(axes, result, name, z, shown, prior)
     low, high = axes.get_ylim()
     if prior is not None and np.mean((prior < low) | (prior > high)) > 0.8:
         keys = [(key, text.replace(PRIOR, "Prior (mostly out of view)")) for key, text in keys]
@@ -103,8 +107,36 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
         padded = np.convolve(blank, [1, 1, 1], "same") > 0  # the band ends at the neighbours
         keys.append((axes.fill_between(derived.z, 0, 1, where=padded, **style), "No band"))
         caption += " It has no band where the sign of the density is not known."
+    if modes:
+        keys += _draw_modes(axes, below[0], modes, z[-1])
+        caption += (
+            f" Below: where the data measure its {modes.count:.1f} modes. {MEASURED_SHARE:.0%} of "
+            f"that lies at z < {modes.z_measured:.2g}. Further out a band, however narrow, comes "
+            "mostly from the smoothness of the prior and from distances that sum over all z."
+        )
     layout.finish(figure, keys, title)
     return Drawn(figure, caption)
+
+
+def _draw_modes(axes: Axes, below: Axes, modes: Modes, z_max: float) -> list[Key]:
+    """Show where w is measured: veil the band past that, and mark the pivot."""
+    keys: list[Key] = []
+    density = np.maximum(modes.per_redshift, 0)
+    below.fill_between(modes.z, density, color=COLOURS[0], alpha=0.36, linewidth=0)
+    below.set(xlabel=axes.get_xlabel(), ylabel="Modes\nper unit $z$", xlim=(0, z_max), ylim=0)
+    below.text(
+        0.985, 0.86, f"{modes.count:.1f} measured modes", ha="right", va="top", size=10, transform=below.transAxes
+    )
+    if modes.z_measured < z_max:
+        veil: dict[str, Any] = {"facecolor": (1, 1, 1, 0.5), "edgecolor": "0.8", "linewidth": 0}
+        shaded = axes.axvspan(modes.z_measured, z_max, hatch="//", zorder=1.9, **veil)
+        keys.append((shaded, "Barely measured"))
+    if modes.pivot_z is not None and modes.pivot_w is not None:
+        errors = np.diff(modes.pivot_w)[:, None]
+        style: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 3.5, "zorder": 4}
+        pivot = axes.errorbar(modes.pivot_z, modes.pivot_w[1], errors, linestyle="none", **style)
+        keys.append((pivot, "Pivot"))
+    return keys
 
 
 def mark_zero(axes: Axes, name: str) -> None:

@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.report.style import plain
+from cobaya_gengp.results.posterior import Posterior
 
 PLANCK_LINE: dict[str, Any] = {"color": "black", "linestyle": (0, (1, 1.4)), "linewidth": 1.5}
 MARKERS = "osD^v<>"
@@ -15,6 +17,12 @@ MANY_POINTS = 150
 class Drawn(NamedTuple):
     figure: Figure
     caption: str
+
+
+def title_of(result: Posterior) -> str:
+    """The model, and all its data."""
+    data = [*(data.label for data in result.datasets), *result.other_likelihoods]
+    return plain(f"{result.label}: {', '.join(data)}")
 
 
 def points(axes: Axes, z: Array, values: Array, errors: Array, **style: Any) -> Any:

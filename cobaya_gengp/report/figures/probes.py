@@ -45,11 +45,12 @@ SHARED_LABELS = {"bao": "Scaled distance", "distances": "Distance [Mpc]"}
 
 @dataclass(frozen=True)
 class Shown:
-    """One `quantity` of a probe: as measured, and less the posterior mean."""
+    """One `quantity` of a probe: as measured, less the posterior mean, and perhaps less LCDM."""
 
     quantity: str
     measured: Panel
     residuals: Panel
+    less_lcdm: Panel | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,9 @@ def probe_figure(result: Posterior, stem: str, seed: int) -> Drawn | None:
     """Every quantity in the top panel, above one panel for the residuals of each."""
     if not (shown := shown_in(result, stem, references_of(result), seed)):
         return None
-    figure, (top, *below) = layout.grid([2.6, *[1.15 if len(shown) > 1 else 2.0] * len(shown)])
+    less_lcdm = [own.less_lcdm for own in shown if own.less_lcdm]
+    count = len(shown) + len(less_lcdm)
+    figure, (top, *below) = layout.grid([2.6, *[{1: 2.0, 2: 1.45}.get(count, 1.15)] * count])
     sets = dict.fromkeys(points.label for own in shown for points in own.measured.points)
     ylabels = [own.measured.ylabel for own in shown]
     keys: list[Key] = []
@@ -126,6 +129,9 @@ def probe_figure(result: Posterior, stem: str, seed: int) -> Drawn | None:
         band, *points = draw(top, measured, label, colour, marker=shape)
         others = draw(axes, own.residuals.binned(), colour=colour, marker=shape)[1:]
         keys += [((*np.ravel(band[0]), points[0][0]), band[1])] if shape else band_keys([band])
+    colours = (c for own, c in zip(shown, cycle(COLOURS[::2])) if own.less_lcdm)
+    for panel, axes, colour in zip(less_lcdm, below[len(shown) :], colours, strict=True):
+        draw(axes, panel, colour=colour)
     title = plain(result.label)
     if len(shown) > 1:
         others = others[: len(own.residuals.references)]
@@ -133,6 +139,8 @@ def probe_figure(result: Posterior, stem: str, seed: int) -> Drawn | None:
         top.set_ylabel(SHARED_LABELS.get(stem, "Value"))
         title = ", ".join(sets)
     caption, binning = FIGURES[stem], binning_caption([own.residuals for own in shown])
+    if less_lcdm:
+        caption += f" At the bottom, all is less the {less_lcdm[0].references[0][0].label}."
     drifting = [p.data.label for p in result.probes if p.drift and stem_of(p) == stem]
     if drifting:
         title += "; with drift"
@@ -271,13 +279,22 @@ def _supernovae(
         points.append(own._replace(values=own.values - offset, errors=errors))
         residuals.append(_centred(rows, own.label))
     ylabel = r"$\mu$ + constant [mag]"
-    return Shown(
-        found.quantity,
-        replace(found.measured, points=points, ylabel=ylabel, is_logarithmic=True),
-        replace(
-            found.residuals, points=residuals, ylabel=r"$\Delta\mu$ [mag]", is_logarithmic=True
-        ),
+    measured = replace(found.measured, points=points, ylabel=ylabel, is_logarithmic=True)
+    less_mean = replace(
+        found.residuals, points=residuals, ylabel=r"$\Delta\mu$ [mag]", is_logarithmic=True
     )
+    if not references:
+        return Shown(found.quantity, measured, less_mean)
+    _, lcdm = less_mean.references[0]
+    moved = (
+        replace(rows, predicted=rows.predicted + np.interp(np.log(rows.data.z), np.log(z), lcdm))
+        for rows in group
+    )
+    less_lcdm = replace(
+        less_mean.less(lcdm, r"$\mu - \mu_{\Lambda\mathrm{CDM}}$"),
+        points=[_centred(rows, own.label) for rows, own in zip(moved, points, strict=True)],
+    )
+    return Shown(found.quantity, measured, less_mean, less_lcdm)
 
 
 def _weights(data: Dataset) -> Array:

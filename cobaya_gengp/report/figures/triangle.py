@@ -1,5 +1,6 @@
 """The triangle plot of the parameters, drawn by GetDist."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -17,6 +18,7 @@ from cobaya_gengp.parameters import Role
 from cobaya_gengp.report.figures.parts import Drawn
 from cobaya_gengp.report.style import COLOURS, WIDTH
 from cobaya_gengp.report.summary import quoted_parameters
+from cobaya_gengp.results.modes import w_of_samples
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.samples import Samples
 
@@ -26,14 +28,16 @@ _FLAT = 0.35  # the least density, over the greatest
 _NARROW = 0.3  # the width of a peak, over the standard deviation
 _THIN = 0.98  # the correlation of a ridge that 128 bins only just resolve
 _UNITS = {"H0": "km/s/Mpc", "rdrag": "Mpc", "hrdrag": "Mpc", "mnu": "eV"}
+_PIVOT = "w@pivot"  # which no parameter can be called
 _MARGIN, _EDGE = 0.85, 0.12  # inches
 
 
 def triangle_figure(result: Posterior) -> Drawn | None:
     """Draw the triangle plot; None if there are too few samples, or no parameter varies."""
-    samples = result.samples
-    wanted = [*samples.fitted, "H0" if result.measures_scale else "hrdrag", "sigma8"]
-    names = [n for n in quoted_parameters(result) if n in wanted and _varies(samples, n)]
+    samples, at_pivot = _with_pivot(result)
+    clustering = "S8" if at_pivot else "sigma8"
+    wanted = [*samples.fitted, "H0" if result.measures_scale else "hrdrag", clustering]
+    names = [n for n in quoted_parameters(result) if n in wanted and _varies(samples, n)] + at_pivot
     if not names or effective_size(samples.weights) < _FEWEST_SAMPLES:
         return None
     caption = "The posterior of the parameters, by GetDist. The contours hold 68% and 95% of it."
@@ -43,6 +47,25 @@ def triangle_figure(result: Posterior) -> Drawn | None:
             caption += f" Left out {reason}: {', '.join(n for n in names if n in minor)}."
             names = kept
     return Drawn(_draw(samples, names), caption)
+
+
+def _with_pivot(result: Posterior) -> tuple[Samples, list[str]]:
+    """The samples, with w at the pivot if the result has one; and the name of that column.
+
+    A chain has curves for only some of its samples, and those then stand for all.
+    """
+    samples, ensemble, modes = result.samples, result.ensemble, result.modes
+    if not modes or modes.pivot_z is None:
+        return samples, []
+    if len(samples.weights) != len(ensemble):
+        values = {name: column[:, 0] for name, column in ensemble.values.items()}
+        own = Samples.of(result.model.priors, ensemble.values, ensemble.weights)
+        columns = values | own.with_H0(values["H0"], ensemble.values.get("rdrag")).columns
+        if not samples.columns.keys() <= columns.keys():
+            return samples, []
+        samples = replace(samples, columns=columns, weights=ensemble.weights)
+    w = w_of_samples(ensemble, np.array([modes.pivot_z]))[:, 0]
+    return samples.with_column(_PIVOT, w, f"w({modes.pivot_z:g})"), [_PIVOT]
 
 
 def _minor_parameters(result: Posterior, names: list[str]) -> dict[str, list[str]]:
