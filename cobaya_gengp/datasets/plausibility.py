@@ -109,7 +109,7 @@ def _unit_advice(ratio: float) -> str:
     """Name the length in which distances of this ratio to the usual ones may be given."""
     in_mpc = {"Gpc": 1e3, "kpc": 1e-3, "pc": 1e-6}
     unit = next((unit for unit, size in in_mpc.items() if 1 / 3 < ratio * size < 3), None)
-    return f" (if they are in {unit}, set `unit: {unit}`)" if unit else ""
+    return f" (if they are in {unit}, use `unit: {unit}`)" if unit else ""
 
 
 def _usual(quantity: str, z: Array, z_source: Array) -> Array:

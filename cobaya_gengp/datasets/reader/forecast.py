@@ -74,6 +74,7 @@ def _planned_rows(
     """A row under HEADER for each error, and its line. `places` are the z, labels and sources."""
     redshift, labels, sources = places
     rows, lines = [], []
+    point = "," if any("," in cell for cell in table.column(redshift)) else "."
     for row, line in enumerate(table.line_numbers):
         for index, (quantity, unit) in errors.items():
             cell = table.cell(row, index)
@@ -86,6 +87,8 @@ def _planned_rows(
                 label = names.bao_quantity(f"{label}/rd") or label
             if fraction and names.quantity(label) == "mu":  # of the distance
                 error, fraction = str(relative.MAGNITUDES * fraction), 0.0
+            if error != cell:  # It was worked out, and must be spelt as the table's numbers are.
+                error = error.replace(".", point)
             source = table.cell(row, sources[0]) if sources else ""
             rows.append([label, table.cell(row, redshift), "1", error, str(fraction), source])
             lines.append(line)

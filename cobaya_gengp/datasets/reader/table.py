@@ -143,7 +143,7 @@ def _from_file(path: Path, columns: Columns) -> Table:
     if text.startswith("# %ECSV"):
         return _from_astropy(path, "ascii.ecsv", text)
     if re.search("^Byte-by-byte Description", text, re.M | re.I):  # a journal's table
-        return _from_astropy(path, "ascii.mrt", text)
+        return _from_astropy(path, "ascii.mrt", text.rstrip() + "\n")
     if _TAGGED_ROW.search(text) and not re.search(r"^\s*VARNAMES:", text, re.M):
         text = _COMMENTED_VARNAMES.sub("", text)
     lines = text.split("\n")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
+from cobaya_gengp import load_data
 from cobaya_gengp.errors import InputError
 
 
@@ -105,8 +106,6 @@ def test_the_growth_rate_f_is_not_taken_for_f_sigma8(read, header):
 
 
 def test_unnamed_published_growth_rates_pass(read):
-    from cobaya_gengp import load_data
-
     (gold,) = load_data("gold2018")
     rows = [f"{z} {y} {e}\n" for z, y, e in zip(gold.z, gold.values, gold.errors, strict=True)]
     assert len(read("".join(rows), kind="growth")) == 22
@@ -145,7 +144,7 @@ def test_a_journal_s_table_is_read_with_its_units(read, tmp_path):
     columns = {"z": [0.2, 0.6], "DL": [1.0, 3.5] * units.Gpc, "e_DL": [40.0, 150.0] * units.Mpc}
     table.Table(columns).write(tmp_path / "made", format="ascii.mrt")
     text = (tmp_path / "made").read_text()
-    for saved in (text, "\ufeff" + text.replace("\n", "\r\n")):
+    for saved in (text, "\ufeff" + text.replace("\n", "\r\n") + " \r\n\r\n"):
         data = read(saved)
         assert [*data.values, *data.errors] == pytest.approx([1000, 3500, 40, 150])
     with pytest.raises(InputError, match="no rows"):
@@ -153,11 +152,15 @@ def test_a_journal_s_table_is_read_with_its_units(read, tmp_path):
 
 
 def test_angular_distances_can_be_chosen_by_their_own_name(read, tmp_path):
-    from cobaya_gengp import load_data
-
     table = "0.5 8.9 0.2 DA_over_rs\n0.5 22 0.4 DH_over_rs\n"
     assert read(table, quantities="DA_over_rs").values == pytest.approx([13.35])
     (tmp_path / "plan").write_text("0.4 2 3\n")
     entry = {"columns": "z,error_percent,skip", "quantities": "DA_over_rs"}
     (plan,) = load_data({"path": tmp_path / "plan", **entry}, forecasts=True)
     assert plan.with_truth([11.0]).errors == pytest.approx([0.22])
+
+
+def test_a_forecast_may_have_decimal_commas(tmp_path):
+    (tmp_path / "plan").write_text("z;D_L_error_percent\n0,2;2,5\n1;4\n")
+    (plan,) = load_data(tmp_path / "plan", forecasts=True)
+    assert plan.with_truth([1000, 6600]).errors == pytest.approx([25, 264])
