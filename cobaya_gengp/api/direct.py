@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cobaya_gengp.api.reconstruction import Reconstruction
-from cobaya_gengp.datasets import load_data
+from cobaya_gengp.datasets import Dataset, load_data
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.numerics.marginalise import WORST_ERROR
@@ -84,6 +84,30 @@ def fit(
     >>> round(rec.log_evidence, 1)
     -143.2
     """
+    if tolerance is not None and not 0 < tolerance <= WORST_ERROR:
+        raise InputError(f"tolerance must lie in (0, {WORST_ERROR}], not {tolerance!r}")
+    datasets = load_data(data)
+    model = build_model(
+        specified(datasets, kernel, mean, priors, curve, theory).changed(cells=cells)
+    )
+    check_hubble_prior((priors or {}).get("H0"), datasets)
+    posterior = (
+        optimized_fit(model, seed)
+        if optimize
+        else marginalized_fit(model, seed, tolerance, sampler)
+    )
+    return Reconstruction.of(posterior)
+
+
+def specified(
+    datasets: Sequence[Dataset],
+    kernel: str | Kernel = "matern",
+    mean: Any = None,
+    priors: Mapping[str, Any] | None = None,
+    curve: str = "H",
+    theory: Any = None,
+) -> Specification:
+    """The model that these arguments of `fit` describe."""
     if theory is not None:
         theory = theory_of(theory, priors)
         if (kernel, mean, curve) != ("matern", None, "H"):
@@ -93,14 +117,4 @@ def fit(
         theory = as_specified(theory)
     elif is_definition(mean):
         mean = theory_of(mean, priors)
-    if tolerance is not None and not 0 < tolerance <= WORST_ERROR:
-        raise InputError(f"tolerance must lie in (0, {WORST_ERROR}], not {tolerance!r}")
-    datasets = load_data(data)
-    model = build_model(Specification(datasets, kernel, mean, priors, cells, theory or curve))
-    check_hubble_prior((priors or {}).get("H0"), datasets)
-    posterior = (
-        optimized_fit(model, seed)
-        if optimize
-        else marginalized_fit(model, seed, tolerance, sampler)
-    )
-    return Reconstruction.of(posterior)
+    return Specification(datasets, kernel, mean, priors, curve=theory or curve)

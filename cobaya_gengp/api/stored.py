@@ -6,16 +6,21 @@ import os
 from typing import Any
 
 from cobaya_gengp.api.reconstruction import Reconstruction
+from cobaya_gengp.physics.cosmology.theories import theory_of
+from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.results import saved_fit
 
 
-def load_fit(path: str | os.PathLike[str]) -> Reconstruction:
+def load_fit(path: str | os.PathLike[str], *, theory: Theory | None = None) -> Reconstruction:
     """Read a fit that `gengp fit --out` or `Reconstruction.save` wrote, with no new fit.
 
     Parameters
     ----------
     path : str or path
         The folder that holds fit.npz.
+    theory : Theory, optional
+        The fit's theory, if that was a Python function. Without it the result has its samples,
+        bands and verdicts, but cannot draw from its prior or make new tests.
 
     Returns
     -------
@@ -28,7 +33,7 @@ def load_fit(path: str | os.PathLike[str]) -> Reconstruction:
     >>> gengp.load_fit("results/lcdm").H0.round(-1)
     array([60., 70., 70.])
     """
-    return Reconstruction.of(saved_fit.load_fit(path))
+    return Reconstruction.of(saved_fit.load_fit(path, theory and theory_of(theory)))
 
 
 def load_chain(
@@ -38,6 +43,7 @@ def load_chain(
     burn_in: float | None = None,
     seed: int = 0,
     parent: Any = None,
+    theory: Theory | None = None,
 ) -> Reconstruction:
     """Read the reconstruction of a Cobaya run.
 
@@ -53,6 +59,8 @@ def load_chain(
         Of the curves that are drawn for its samples.
     parent : str, path or a list of them, optional
         The run, or runs, that a `post` was made from, if they are not found nearby.
+    theory : Theory, optional
+        The run's theory, if that was a Python function, which no chain holds.
 
     Returns
     -------
@@ -70,5 +78,7 @@ def load_chain(
     from cobaya_gengp.plugin.loading import reconstruct  # Cobaya loads slowly
 
     return Reconstruction.of(
-        reconstruct.load_chain(prefix, component, burn_in=burn_in, seed=seed, parent=parent)
+        reconstruct.load_chain(
+            prefix, component, burn_in=burn_in, seed=seed, parent=parent, theory=theory
+        )
     )

@@ -40,15 +40,17 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    from cobaya_gengp.physics.cosmology.theories import is_definition, theory_of
     from cobaya_gengp.report import calibration as output
     from cobaya_gengp.studies.calibration import calibrate
 
     folder = OutputFolder(args.out, "calibrate", _FILES) if args.out else None
+    priors = options.priors(args)
     found = calibrate(
         options.data_spec(args),
         args.kernel,
-        args.mean,
-        options.priors(args),
+        theory_of(args.mean, priors) if is_definition(args.mean) else args.mean,
+        priors,
         curve=args.curve,
         truth=args.truth,
         parameters=true_parameters(args),

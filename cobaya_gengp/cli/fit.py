@@ -1,12 +1,15 @@
 """`gengp fit`: a reconstruction straight from data, with no chain."""
 
 import argparse
+import logging
 from typing import Any
 
 from cobaya_gengp.cli import options
 from cobaya_gengp.cli.outcome import Outcome
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.report.folder import OutputFolder
+
+log = logging.getLogger("gengp")
 
 _OF_A_GP = ("kernel", "mean", "curve")
 
@@ -22,7 +25,10 @@ def add_parser(subparsers: Any) -> None:
     options.add_data(parser)
     options.add_model(parser)
     parser.add_argument(
-        "--theory", metavar="NAME", help="fit lcdm, wcdm, cpl or pade in place of a GP"
+        "--theory",
+        help="fit a theory in place of a GP: lcdm, wcdm, cpl, pade, ba, jbp, exp, log, thawing, "
+        "mirage, exp_potential, interacting, a file such as mine.yaml, or a formula such as "
+        "'w = w0 + w1*z' with a --prior for each parameter",
     )
     parser.add_argument(
         "--optimize",
@@ -78,23 +84,60 @@ def _fit(args: argparse.Namespace) -> Any:
     from cobaya_gengp.api.direct import fit
     from cobaya_gengp.datasets.spec import entries_of
 
-    chosen = _from_input_file(args.data)
-    chosen["data"] = options.data_spec(args, entries_of(chosen["data"]) if chosen else ())
+    of_file = _from_input_file(args.data)
     given = options.priors(args)
+    chosen = _model_options(of_file, args)
+    chosen["data"] = options.data_spec(args, entries_of(of_file["data"]) if of_file else ())
     # A prior on a parameter and one on its logarithm replace each other.
     replaced = {name.removeprefix("log10_") for name in given}
-    kept = (chosen.get("priors") or {}).items()
+    kept = _still_meant(of_file, chosen, given).items()
     chosen["priors"] = {n: p for n, p in kept if n.removeprefix("log10_") not in replaced} | given
+    if args.optimize:
+        chosen["optimize"] = True
+    return fit(**chosen, seed=args.seed, sampler=args.sampler)
+
+
+def _model_options(of_file: dict[str, Any], args: argparse.Namespace) -> dict[str, Any]:
+    """The file's arguments of `fit`, with the model that the command line asks for."""
+    chosen = dict(of_file)
     if args.theory:  # it replaces the file's GP, and a GP replaces the file's theory
         chosen = {key: value for key, value in chosen.items() if key not in _OF_A_GP}
     elif any(getattr(args, key) for key in _OF_A_GP):
         chosen.pop("theory", None)
-    for key in (*_OF_A_GP, "theory", "cells"):
-        if (value := getattr(args, key)) is not None:
-            chosen[key] = value
-    if args.optimize:
-        chosen["optimize"] = True
-    return fit(**chosen, seed=args.seed, sampler=args.sampler)
+    if args.curve not in (None, chosen.get("curve")):  # the file's mean is that of another curve
+        chosen.pop("mean", None)
+    given = {key: getattr(args, key) for key in (*_OF_A_GP, "theory", "cells")}
+    return chosen | {key: value for key, value in given.items() if value is not None}
+
+
+def _still_meant(
+    of_file: dict[str, Any], chosen: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """The file's priors, less those of a kernel, mean or theory that the command line replaces."""
+    priors = dict(of_file.get("priors") or {})
+    if not priors or all(of_file.get(key) == chosen.get(key) for key in (*_OF_A_GP, "theory")):
+        return priors
+    old, new = _own_forms(of_file, priors), _own_forms(chosen, priors | given)
+    # The amplitude and the length of another curve's kernel have other units.
+    same_curve = of_file.get("curve") == chosen.get("curve")
+    meant = {name for name, param in new.items() if same_curve or not param.is_hyperparameter}
+    if gone := [name for name in priors if name in old and name not in meant]:
+        log.warning(f"left out the file's priors on {', '.join(gone)}, which were its own model's")
+    return {name: prior for name, prior in priors.items() if name not in gone}
+
+
+def _own_forms(chosen: dict[str, Any], priors: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of the kernel, mean or theory in these arguments of `fit`, by sampled name."""
+    from cobaya_gengp.api.direct import specified
+    from cobaya_gengp.datasets import load_data
+    from cobaya_gengp.parameters import Role
+    from cobaya_gengp.physics.curves import curve_of
+    from cobaya_gengp.physics.probes import probe_of
+
+    model = {key: chosen[key] for key in (*_OF_A_GP, "theory") if key in chosen}
+    spec = specified(load_data(chosen["data"]), priors=priors, **model).changed(priors=None)
+    parameters = curve_of(spec, [probe_of(data) for data in spec.datasets]).parameters()
+    return {name: p for p in parameters if p.role is not Role.COSMOLOGY for name in p.forms}
 
 
 def _from_input_file(names: list[str]) -> dict[str, Any]:

@@ -44,7 +44,8 @@ def add_truth(parser: argparse.ArgumentParser, others: str = "") -> Any:
     group.add_argument(
         "--truth",
         default="lcdm",
-        help=f"lcdm (default), wcdm, cpl, pade, a file with the columns z and H or w{others}",
+        help="lcdm (default) or any other theory that `gengp fit --theory` takes, a file with the "
+        f"columns z and H or w{others}",
     )
     group.add_argument(
         "--true",

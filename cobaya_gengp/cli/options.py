@@ -87,7 +87,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         "periodic, linear, white, or a sum or product such as 'se + periodic'",
     )
     parser.add_argument(
-        "--mean", help="cubic (default), zero (the paper's), lcdm, wcdm, cpl or pade"
+        "--mean",
+        help="cubic (default), zero (the paper's), or a theory such as lcdm or mine.yaml; with "
+        "--curve w, the theory to whose w the GP is added",
     )
     add_curve(parser)
     add_priors(parser)

@@ -2,10 +2,11 @@
 
 All the functions are sampled on the same few panels. Where those resolve a function, its integrals
 are one matrix product (Clenshaw & Curtis 1960). Where the last coefficients show that they do not,
-as at a step, that function's panel is split until they do (Pachon, Platte & Trefethen 2010).
+that function's panel is split until they do: at a step if it has one, which bisection finds, and
+else in the middle (Pachon, Platte & Trefethen 2010, IMA J. Numer. Anal. 30, 898).
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -27,10 +28,10 @@ _DEGREE = 10
 _NODES = -np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE) * (1 - 1e-6)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, _DEGREE)).T
 _TO_TAIL = _TO_SERIES[:, -2:].copy()
-_SPLIT = 4
+_BISECTIONS = 34
 _NARROWEST = 1e-10  # a function that is still not resolved has a pole, and is NaN from there on
 _NARROWEST_AT_NAN = 1e-4
-_MOST_PANELS = 512  # of one function at one depth
+_MOST_PANELS = 256  # of one function at one depth
 _KEY_SCALE = 2**38  # N as an integer; all of EDGES lie below 16
 
 
@@ -81,7 +82,10 @@ class Pieces:
 
 
 class Piecewise:
-    """A `Function` with `count` members, which is sampled only as far back as it is asked for."""
+    """A `Function` with `count` members, which is sampled only as far back as it is asked for.
+
+    If it is made from other such functions, its `sources`, it is split at their steps first.
+    """
 
     def __init__(
         self,
@@ -89,8 +93,9 @@ class Piecewise:
         count: int,
         edges: tuple[float, ...] = EDGES,
         tolerance: float = TOLERANCE,
+        sources: Sequence["Piecewise"] = (),
     ) -> None:
-        self._function, self._members = function, np.arange(count)
+        self._function, self._members, self._sources = function, np.arange(count), sources
         self._all_edges, self._tolerance = edges, tolerance
         self._edges: tuple[float, ...] = ()
 
@@ -108,22 +113,67 @@ class Piecewise:
     def pieces(self, z_max: float = np.inf) -> Pieces:
         """The series that resolve every member up to this redshift."""
         self._reach(z_max)
+        self._pieces = self._pieces or self._resolved()
+        return self._pieces
+
+    def steps(self, z_max: float) -> tuple[Array, Array]:
+        """The member and the N of each step up to this redshift, but for those at the `edges`."""
+        self.pieces(z_max)
+        return self._steps
+
+    def _resolved(self) -> Pieces:
         owner, panel = np.indices(self._is_rough.shape).reshape(2, -1)
         start, width = np.array(self._edges)[panel], np.diff(self._edges)[panel]
         at_nodes, again = self._at_nodes.reshape(-1, _NODES.size), self._is_rough.ravel()
-        parts = []
+        parts, steps = [], [(owner[:0], start[:0])]
         while True:
-            crowded = np.bincount(owner, again)[owner] * _SPLIT > _MOST_PANELS
+            crowded = np.bincount(owner, again)[owner] > _MOST_PANELS
             hopeless = again & (crowded | (width < _NARROWEST))
             again = again & ~hopeless
             series = np.where(hopeless[:, None], np.nan, at_nodes)[~again] @ _TO_SERIES
             parts.append(Pieces(owner[~again], start[~again], width[~again], series.T))
             if not again.any():
-                return Pieces.joined(parts)
-            start = (start[again, None] + width[again, None] * np.arange(_SPLIT) / _SPLIT).ravel()
-            owner, width = np.repeat(owner[again], _SPLIT), np.repeat(width[again], _SPLIT) / _SPLIT
+                break
+            owner, start, width = owner[again], start[again], width[again]
+            cut = self._step_within(owner, start, width, at_nodes[again])
+            steps.append((owner[np.isfinite(cut)], cut[np.isfinite(cut)]))
+            cut = np.where(np.isfinite(cut), cut, start + width / 2)
+            width = np.append(cut - start, start + width - cut)
+            owner, start = np.tile(owner, 2), np.append(start, cut)
             at_nodes = self._function(owner, _redshifts(start, width))
             again = self._needs_splitting(at_nodes, start, width)
+        self._steps = _joined(steps)
+        return Pieces.joined(parts)
+
+    def _step_within(self, owner: Array, start: Array, width: Array, at_nodes: Array) -> Array:
+        """The N of a step in each panel; NaN where none is seen."""
+        found = np.full(len(owner), np.nan)
+        if self._sources:
+            members, log = _joined(
+                [s.steps(np.expm1(self._edges[-1] - 0.01)) for s in self._sources]
+            )
+            first = np.searchsorted(_keys(members, log), _keys(owner, start + 1e-9))
+            members, log = np.append(members, -1)[first], np.append(log, 0.0)[first]
+            return np.where((members == owner) & (log < start + width - 1e-9), log, found)
+        changes = np.abs(np.diff(at_nodes))
+        (rows,) = np.nonzero(changes.max(axis=1) > changes.sum(axis=1) / 3)
+        if not rows.size:
+            return found
+        node = changes[rows].argmax(axis=1)
+        low, high = (start[rows] + width[rows] * (_NODES[node + k] + 1) / 2 for k in (0, 1))
+        below, above, size = at_nodes[rows, node], at_nodes[rows, node + 1], changes[rows, node]
+        for turn in range(_BISECTIONS):
+            middle = (low + high) / 2
+            value = self._function(owner[rows], np.expm1(middle)[:, None])[:, 0]
+            is_lower = np.abs(value - below) > np.abs(above - value)
+            high, above = np.where(is_lower, middle, high), np.where(is_lower, value, above)
+            low, below = np.where(is_lower, low, middle), np.where(is_lower, below, value)
+            # The change of a smooth function dwindles, and that across a pole grows.
+            is_step = np.abs(np.log(np.abs(above - below) / size)) < 2
+            if turn > 2 and not is_step.any():
+                break
+        found[rows[is_step]] = high[is_step]
+        return found
 
     def _reach(self, z_max: float) -> None:
         edges = self._all_edges
@@ -134,6 +184,7 @@ class Piecewise:
             self._at_nodes = self._function(ALL, z.ravel()).reshape(-1, *z.shape)
             self._is_rough = self._needs_splitting(self._at_nodes, start, width)
             self._edges = edges
+            self._pieces: Pieces | None = None
             self._antiderivative: Pieces | None = None
 
     def _needs_splitting(self, at_nodes: Array, start: Array, width: Array) -> Array:
@@ -152,17 +203,10 @@ class Piecewise:
         return np.where(z == 0, 0.0, self._antiderivative.at(members, z))
 
 
-def steps_of(function: Function, count: int) -> list[Array]:
-    """For each member, the values of N at which it jumps."""
-    pieces = Piecewise(function, count, tolerance=1e-11).pieces(np.expm1(4.0))
-    is_narrow = (pieces.width < 1e-7) & np.isfinite(pieces.series).all(axis=0)
-    found = []
-    for member in range(count):
-        own = np.flatnonzero(is_narrow & (pieces.owner == member))
-        groups = np.split(own, np.flatnonzero(np.diff(pieces.start[own]) > 1e-5) + 1)
-        narrowest = [group[pieces.width[group].argmin()] for group in groups if group.size]
-        found.append(pieces.start[narrowest] + 2 * pieces.width[narrowest])
-    return found
+def _joined(steps: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    owner, log = map(np.concatenate, zip(*steps, strict=True))
+    order = np.argsort(_keys(owner, log))
+    return owner[order], log[order]
 
 
 def _keys(owner: Array, log: Array) -> Array:

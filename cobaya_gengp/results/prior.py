@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model
@@ -14,15 +15,23 @@ _CURVES = 10_000
 _KERNELS = 250  # sets of parameters, which the curves of a GP share
 
 
+def drawable_priors(model: Model, forms: Mapping[str, Any]) -> Priors | None:
+    """A result's priors; None if a run tied its parameters, or if its theory lacks its function."""
+    if isinstance(theory := model.mean.theory, Theory) and theory.is_saved:
+        return None
+    chosen = {name: prior for name, prior in forms.items() if name in model.priors.forms}
+    try:
+        return Priors([p.parameter for p in model.priors.all], chosen, model.priors.ordered)
+    except InputError:
+        return None
+
+
 def prior_ensemble(model: Model, forms: Mapping[str, Any], seed: int) -> Ensemble | None:
-    """Draw from the prior; None if a run tied its parameters, or had a prior that we cannot draw.
+    """Draw from the prior; None if there are no `drawable_priors`.
 
     The parameters form a Latin hypercube (McKay, Beckman & Conover 1979).
     """
-    chosen = {name: prior for name, prior in forms.items() if name in model.priors.forms}
-    try:
-        priors = Priors([p.parameter for p in model.priors.all], chosen, model.priors.ordered)
-    except InputError:
+    if not (priors := drawable_priors(model, forms)):
         return None
     rng, unknowns = np.random.default_rng(seed), model.unknowns
     count = _KERNELS if unknowns.size else _CURVES

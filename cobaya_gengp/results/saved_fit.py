@@ -20,6 +20,9 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.matrices import unpacked
 from cobaya_gengp.datasets.storage import from_record, record_of
 from cobaya_gengp.errors import InputError, UnknownName
+from cobaya_gengp.physics.cosmology.expansion import ExpansionModel
+from cobaya_gengp.physics.cosmology.saved_theory import OtherTheory, saved_theory, theory_record
+from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.samples import Samples
@@ -33,12 +36,14 @@ from cobaya_gengp.solvers.models.compressed import CompressedModel
 
 FILE_NAME = "fit.npz"
 # Format 2 adds drifts, the new kinds of data, and their `extra` columns.
-FORMAT_VERSION = 2
+# Format 3 adds theories that are formulas, and tests against other models.
+FORMAT_VERSION = 3
 
 _PLAIN_FIELDS = (
     *("method", "log_evidence", "log_evidence_error", "log_likelihood"),
     *("priors", "seed", "diagnostics"),
 )
+_TESTS_BY_NAME = ("drift_significance", "tests")
 _SCALES = {scale.key: scale for scale in (ABSOLUTE, SOUND_HORIZON, RELATIVE, PLAIN)}
 # What zipfile and NumPy raise on broken bytes, and we on a record that lacks something.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError)
@@ -50,11 +55,15 @@ def packed(result: Posterior) -> bytes:
     """The file's bytes. `best` and `significance` are stored as they stand."""
     arrays: dict[str, Any] = {}
     datasets: list[Dataset] = []
+    theories: list[Theory] = []
 
     def encode(value: Any) -> Any:
         if isinstance(value, Dataset):
             datasets.extend([] if value in datasets else [value])
             return {"$data": datasets.index(value)}
+        if isinstance(value, Theory):
+            theories.extend([] if value in theories else [value])
+            return {"$theory": theories.index(value)}
         if isinstance(value, np.ndarray):
             arrays[name := f"array_{len(arrays)}"] = value
             return {"$array": name}
@@ -64,9 +73,17 @@ def packed(result: Posterior) -> bytes:
 
     arrays["result"] = json.dumps(_result_record(result), default=encode)
     arrays["data"] = json.dumps([_data_record(data) for data in datasets], default=encode)
+    samples = [fit.model.mean.own_values(fit.ensemble.values) for fit in _fits(result) if theories]
+    records = [theory_record(theory, samples) for theory in theories]
+    arrays["theories"] = json.dumps(records, default=encode)
     content = io.BytesIO()
-    np.savez(content, format_version=FORMAT_VERSION, package_version=__version__, **arrays)
+    save = np.savez_compressed if any(record["curves"] for record in records) else np.savez
+    save(content, format_version=FORMAT_VERSION, package_version=__version__, **arrays)
     return content.getvalue()
+
+
+def _fits(result: Posterior) -> list[Posterior]:
+    return [result, *(_fits(result.best) if isinstance(result.best, Posterior) else ())]
 
 
 def saved_file(path: str | os.PathLike[str]) -> Path | None:
@@ -82,8 +99,11 @@ def source_of(file: Path) -> str:
     return str(named.resolve() if named.name in ("", "..") else named)
 
 
-def load_fit(path: str | os.PathLike[str]) -> Posterior:
-    """What `gengp fit --out` or `Reconstruction.save` wrote to this folder, with no new fit."""
+def load_fit(path: str | os.PathLike[str], theory: ExpansionModel | None = None) -> Posterior:
+    """What `gengp fit --out` or `Reconstruction.save` wrote to this folder, with no new fit.
+
+    `theory` gives back the Python function of a theory that was one.
+    """
     if (file := saved_file(path)) is None:
         raise InputError(
             f"{os.fspath(path)} holds no saved fit ({FILE_NAME}); for a Cobaya run, use load_chain"
@@ -92,7 +112,9 @@ def load_fit(path: str | os.PathLike[str]) -> Posterior:
     try:
         with ZipFile(content) as archive:
             if (version := int(_array(archive, "format_version"))) <= FORMAT_VERSION:
-                return _result(_record(archive), source_of(file))
+                return _result(_record(archive, theory), source_of(file))
+    except OtherTheory as error:
+        raise InputError(f"{file}: {error}") from None
     except UnknownName as error:
         raise InputError(f"{file} needs a model that is not defined here: {error}") from None
     except _DAMAGE as error:
@@ -109,16 +131,20 @@ def _array(archive: ZipFile, name: str) -> Array:
     return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
 
-def _record(archive: ZipFile) -> Record:
+def _record(archive: ZipFile, theory: ExpansionModel | None) -> Record:
     def decode(found: Record) -> Any:
         if found.keys() == {"$array"}:
             return _array(archive, found["$array"])
+        if found.keys() == {"$theory"}:
+            return theories[found["$theory"]]
         return datasets[found["$data"]] if found.keys() == {"$data"} else found
 
     def part(name: str) -> Any:
         return json.loads(str(_array(archive, name)), object_hook=decode)
 
     datasets = [_data(record) for record in part("data")]
+    has_theories = "theories.npy" in archive.namelist()
+    theories = [saved_theory(record, theory) for record in has_theories and part("theories") or ()]
     return part("result")
 
 
@@ -136,9 +162,9 @@ def _result_record(result: Posterior) -> Record:
         "optimized": _result_record(best) if isinstance(best, Posterior) else None,
         "to_optimize": _spec_record(best) if isinstance(best, Specification) else None,
         "significance": result.significance and result.significance.to_record(),
-        "drift_significance": {
-            name: significance.to_record()
-            for name, significance in result.drift_significance.items()
+        **{
+            field: {name: test.to_record() for name, test in getattr(result, field).items()}
+            for field in _TESTS_BY_NAME
         },
     }
 
@@ -156,16 +182,16 @@ def _result(record: Record, source: str) -> Posterior:
         remarks=record["remarks"],
         best=_result(best, source) if best else spec and Specification(**spec),
         significance=record["significance"] and Significance.from_record(record["significance"]),
-        drift_significance={
-            name: Significance.from_record(significance)
-            for name, significance in record.get("drift_significance", {}).items()
+        **{
+            field: {name: Significance.from_record(x) for name, x in record.get(field, {}).items()}
+            for field in _TESTS_BY_NAME
         },
         **{name: record[name] for name in _PLAIN_FIELDS},
     )
 
 
 def _spec_record(spec: Specification) -> Record:
-    return {"datasets": spec.datasets, **spec.options()}
+    return {"datasets": spec.datasets, **spec.options(), "curve": spec.curve, "mean": spec.mean}
 
 
 def _model_record(model: Model) -> Record:

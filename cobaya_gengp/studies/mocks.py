@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pathlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
@@ -18,6 +19,7 @@ from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.physics.cosmology.expansion import THEORIES
 from cobaya_gengp.physics.cosmology.friedmann import dark_share
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
+from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition, theory_of
 from cobaya_gengp.physics.curves.base import Realisation
 from cobaya_gengp.physics.curves.truth import true_sites
 from cobaya_gengp.physics.observables import Observables
@@ -50,11 +52,12 @@ def mock(
     data : str, path, Dataset, dict, or a list of them
         As for `fit`. For a forecast, a table needs only redshifts and errors, absolute or in per
         cent of the true values.
-    truth : str, path or table
-        "lcdm", "wcdm", "cpl" or "pade". Or your own history: a file, or a table such as
+    truth : str, path, Theory or table
+        A theory, in any form that `fit` takes. Or your own history: a file, or a table such as
         ``{"z": z, "H": H}``, with H in km/s/Mpc or with w, from z = 0 to the end of the data.
     parameters : dict, optional
-        Of the truth. The defaults are H0 = 70 km/s/Mpc, omegam = 0.3 and w = -1; and, where the
+        Of the truth. The defaults are H0 = 70 km/s/Mpc, omegam = 0.3 and w = -1; for a
+        theory, its values in LCDM or else the medians of its priors; and, where the
         data need them, rdrag = 147 Mpc, ombh2 = 0.02223, Mb = -19.3 and Planck's amplitude of
         fluctuations. `mnu` (eV) and `gamma` may be given. ``NAME_step`` (mag) or ``NAME_epsilon``
         gives the data set NAME a true drift, whichever drift its fit is to allow for.
@@ -82,7 +85,7 @@ def mock(
 class Truth:
     """An expansion model with the `values` of all the parameters that some data depend on.
 
-    `history` is the name of a model, or a table. `nuisance` holds what else a fit to these data
+    `history` is a theory, or a table. `nuisance` holds what else a fit to these data
     has among its unknowns: the drifts that it allows for, at zero.
     """
 
@@ -99,8 +102,10 @@ class Truth:
         self._datasets = [replace(data, priors={}) for data in datasets]  # Mb is ours to choose
         drifting = [_with_true_drift(data, given) for data in self._datasets]
         optional = {name: x for name, x in (defaults | given).items() if name in OPTIONAL}
-        theory = "lcdm" if table else history
-        spec = Specification(drifting, priors=optional, curve=theory, radiation=radiation)
+        theory = theory_of("lcdm" if table else history, given)
+        spec = Specification(
+            drifting, priors=optional, curve=as_specified(theory), radiation=radiation
+        )
         self.model = model = build_model(spec)
         self._is_apparent = [has_apparent_magnitudes(probe) for probe in model.probes]
 
@@ -111,7 +116,7 @@ class Truth:
             if name in model.curve.derived and name not in values:
                 raise InputError(f"with these data, {name} follows from the other parameters")
             if name not in values:
-                raise unknown(f"parameter of {'the table' if table else theory}", name, values)
+                raise unknown(f"parameter of {'the table' if table else theory.name}", name, values)
         self.values = values = values | given
         if table:
             self._adopt(table, given)
@@ -144,7 +149,7 @@ class Truth:
         self.values |= table.settled
         if not self.has_dark_energy:
             raise InputError("a tabulated truth needs dark energy; give omegam + omk other than 1")
-        curve.mean.expansion = table
+        curve.mean.expansion = curve.mean.theory = table
 
     def histories(self, z: Array, order: int = 0) -> ExpansionHistory:
         nothing = Realisation(np.empty(0), np.empty(0))
@@ -216,13 +221,24 @@ def _checked(given: Any) -> dict[str, float]:
 
 
 def _table_of(history: Any) -> TabulatedModel | None:
-    """Read a tabulated truth; None for the name of a model."""
+    """Read a tabulated truth; None for a theory."""
+    if isinstance(history, Mapping):
+        if any(isinstance(given, str) or callable(given) for given in history.values()):
+            return None
+    elif is_definition(history) and not (_is_file(history) and "=" in str(history)):
+        return None
     if isinstance(history, str):
         if history in THEORIES:
             return None
-        if not pathlib.Path(history).expanduser().is_file():
+        if not _is_file(history):
             raise unknown("truth (a model, or a file of H(z) or w(z))", history, THEORIES)
     return tabulated(history)
+
+
+def _is_file(given: Any) -> bool:
+    with suppress(OSError):  # a long formula is too long for a file's name
+        return isinstance(given, str) and pathlib.Path(given).expanduser().is_file()
+    return False
 
 
 def _with_true_drift(data: Dataset, given: Mapping[str, float]) -> Dataset:

@@ -7,6 +7,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.numerics.linear_gaussian import LinearData
+from cobaya_gengp.parameters import Role
 from cobaya_gengp.physics.probes.bao import SOUND_HORIZON
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
@@ -34,6 +35,9 @@ class TangentModel(SharedModel):
         self.model, self.truth, self.noise = model, truth, np.eye(len(model.observables.observed))
         priors = model.priors.by_name
         true = {n: x for n, x in (truth.nuisance | truth.values).items() if n in priors}
+        for param in (p.parameter for p in priors.values()):
+            if param.role is Role.DARK_ENERGY:  # of the theory that the GP lies about
+                true.setdefault(param.name, param.in_mocks)
         true |= {n: priors[n].low for n in true if priors[n].is_fixed}
         self._values = {n: np.atleast_2d(x) for n, x in (truth.nuisance | true).items()}
         # If no data fix the scale, another r_d is exactly another scale of the whole curve.

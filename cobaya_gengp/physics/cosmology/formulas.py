@@ -7,7 +7,7 @@ import ast
 import inspect
 import re
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, reduce
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.numerics.piecewise import Pieces
 
 _LONGEST = 2000  # characters
 _CONSTANTS = {"pi": np.pi, "e": np.e}
@@ -132,7 +133,7 @@ class PythonFormula(Formula):
             p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in arguments
         ):
             raise InputError("a function must name each of its arguments, as in lambda z, w0: ...")
-        self._function = function
+        self.function = function
         self.names = tuple(p.name for p in arguments if p.default is p.empty or p.name in known)
         # Two functions of one name may differ, so each has an identity of its own.
         name = getattr(function, "__name__", type(function).__name__)
@@ -141,12 +142,46 @@ class PythonFormula(Formula):
     def __call__(self, variables: Values) -> Array:
         # Arrays of one shape let it index one by a mask of another.
         arrays = np.broadcast_arrays(*(variables[name] for name in self.names))
-        found = self._function(**{n: x.copy() for n, x in zip(self.names, arrays, strict=True)})
+        found = self.function(**{n: x.copy() for n, x in zip(self.names, arrays, strict=True)})
         if np.iscomplexobj(found):
             found = np.where(np.imag(found) == 0, np.real(found), np.nan)
         if found is None:
             raise TypeError("it returns nothing")
         return np.broadcast_to(np.asarray(found, dtype=float), arrays[0].shape if arrays else ())
+
+
+class SavedFormula(Formula):
+    """A Python function, known only by the curves that it gave for the `rows` of a saved fit.
+
+    For a potential those are ln f.
+    """
+
+    def __init__(
+        self, record: Mapping[str, Any], theory: str, rows: Mapping[str, Array], pieces: Pieces
+    ) -> None:
+        self.record, self.names, self._theory = dict(record), tuple(record["takes"]), theory
+        self.rows, self.pieces = dict(rows), pieces
+        self._keys = row_keys({"omegam": np.zeros((pieces.owner[-1] + 1, 1)), **rows}, rows)
+
+    def at(self, values: Values, z: Array) -> Array:
+        return self.pieces.at(self.members(values), z)
+
+    def members(self, values: Values) -> Array:
+        """Which of its rows these columns are."""
+        wanted = row_keys({"omk": 0 * values["omegam"], **values}, self.rows)
+        found = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
+        if (self._keys[found] != wanted).any():
+            raise InputError(
+                f"this needs the Python function of the theory {self._theory}, which a saved fit "
+                "does not hold; define it again, and use load_fit(path, theory=...)"
+            )
+        return found
+
+
+def row_keys(columns: Values, names: Iterable[str]) -> Array:
+    """Each row of the named columns as one value, which can be sorted and looked up."""
+    rows = np.hstack([np.zeros((len(columns["omegam"]), 1)), *(columns[n] for n in names)]) + 0.0
+    return np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}")[:, 0]
 
 
 def formula_of(given: Any, known: Collection[str]) -> Formula:

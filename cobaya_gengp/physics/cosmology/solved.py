@@ -1,7 +1,7 @@
 """The expansion that a theory's formulas give, for one batch of parameter values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import comb
 from typing import Any
@@ -10,11 +10,11 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.numerics.piecewise import ALL, EDGES, TOLERANCE, Function, Pieces, Piecewise
+from cobaya_gengp.numerics.piecewise import ALL, EDGES, TOLERANCE, Pieces, Piecewise
 from cobaya_gengp.physics.cosmology import early, friedmann, scalar_field
 from cobaya_gengp.physics.cosmology.distances import C_KM_S, ComovingDistance
 from cobaya_gengp.physics.cosmology.expansion import STANDARD, Expansion, ExpansionModel
-from cobaya_gengp.physics.cosmology.formulas import Formula, taylor_series
+from cobaya_gengp.physics.cosmology.formulas import Formula, SavedFormula, taylor_series
 from cobaya_gengp.physics.cosmology.growth import NODES, Growth
 
 _Z_RESOLVED = 50.0  # up to here the distance to the CMB follows every step of the density
@@ -41,11 +41,20 @@ class SolvedTheory(Expansion):
         self._batch, self.count = arrays[0].shape[:-1], arrays[0].size
         self.columns = {n: x.reshape(-1, 1) for n, x in zip(names, arrays, strict=True)}
 
-    def function(self, key: str) -> Function:
-        """The formula of this key. A potential gives its field's w."""
+    @cached_property
+    def curves(self) -> dict[str, Piecewise]:
+        """Each formula of redshift by its key; that of w with 1 added."""
+        return {
+            key: Piecewise(partial(self._sampled, key), self.count, self._definition.edges)
+            for key in self._formulas.keys() - {"potential"}
+        }
+
+    def pieces(self, key: str) -> Pieces:
+        """The curves of the formula of this key; for a potential, those of ln f."""
         if key == "potential":
-            return self._equation_of_state
-        return lambda rows, z: self._formulas[key].at(self._rows(rows), z)
+            return self._field
+        pieces = self.curves[key].pieces()
+        return replace(pieces, series=pieces.series - (key == "w") * np.eye(len(pieces.series), 1))
 
     def density_series(self, z: Any, order: int) -> list[Any]:
         flat = np.ravel(z).astype(float)
@@ -129,19 +138,20 @@ class SolvedTheory(Expansion):
             return (1 + z) / np.sqrt(square)
 
         tolerance = _FIELD_TOLERANCE if self.model.is_field else TOLERANCE
-        return Piecewise(integrand, self.count, self._definition.edges, tolerance)
+        sources = list(self.curves.values())
+        return Piecewise(integrand, self.count, self._definition.edges, tolerance, sources)
 
     def _density(self, rows: Any, z: Array) -> Array:
         if "f_de" in self._formulas:
             return self._over_today("f_de", rows, z)
         if "w" in self._formulas:
-            return np.exp(3 * self._one_plus_w.integral(rows, z))
-        return np.exp(self._field.at(np.arange(self.count)[rows], z))
+            return np.exp(3 * self.curves["w"].integral(rows, z))
+        return np.exp(self._field.at(self._members[rows], z))
 
     def _equation_of_state(self, rows: Any, z: Array) -> Array:
         if "w" in self._formulas:
             return self._formulas["w"].at(self._rows(rows), z)
-        return np.maximum(self._field_slope.at(np.arange(self.count)[rows], z), 0) / 3 - 1
+        return np.maximum(self._field_slope.at(self._members[rows], z), 0) / 3 - 1
 
     def _log_slope(self, z: Array, order: int) -> list[Any]:
         """The first `order` coefficients of (ln f)' = 3 (1 + w) / (1 + z)."""
@@ -151,15 +161,21 @@ class SolvedTheory(Expansion):
         inverse = [-3 * (-1 / (1 + z)) ** (k + 1) for k in range(order)]
         return friedmann.product_series([1 + w, *terms], inverse)
 
-    @cached_property
-    def _one_plus_w(self) -> Piecewise:
-        return Piecewise(
-            lambda rows, z: 1 + self._equation_of_state(rows, z), self.count, self._definition.edges
-        )
+    def _sampled(self, key: str, rows: Any, z: Array) -> Array:
+        return self._formulas[key].at(self._rows(rows), z) + (key == "w")
 
     @cached_property
     def _field(self) -> Pieces:
-        return scalar_field.log_density(self._formulas["potential"], self.columns)
+        if isinstance(potential := self._formulas["potential"], SavedFormula):
+            return potential.pieces
+        return scalar_field.log_density(potential, self.columns)
+
+    @cached_property
+    def _members(self) -> Array:
+        """The member of `_field` for each row."""
+        if isinstance(potential := self._formulas["potential"], SavedFormula):
+            return potential.members(self.columns)
+        return np.arange(self.count)
 
     @cached_property
     def _field_slope(self) -> Pieces:

@@ -14,7 +14,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.parameters import Normal, Parameter, Role
 from cobaya_gengp.physics.cosmology import theory_checks as checks
 from cobaya_gengp.physics.cosmology.expansion import SEARCH_GRID, ExpansionModel
-from cobaya_gengp.physics.cosmology.formulas import formula_of
+from cobaya_gengp.physics.cosmology.formulas import SavedFormula, formula_of
 from cobaya_gengp.physics.cosmology.solved import Definition, SolvedTheory
 from cobaya_gengp.priors import Priors
 
@@ -147,6 +147,11 @@ class Theory(ExpansionModel):
     def has_jumps(self) -> bool:  # type: ignore[override]
         """Whether H(z) has steps."""
         return self.definition.has_jumps
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether it lacks its Python function, and so knows only the samples of a saved fit."""
+        return any(isinstance(f, SavedFormula) for f in self.definition.formulas.values())
 
     def record(self) -> dict[str, Any]:
         """Its keys as plain values. A Python function is only named."""

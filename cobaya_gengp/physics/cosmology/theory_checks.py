@@ -10,7 +10,7 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError, unknown
-from cobaya_gengp.numerics.piecewise import EDGES, steps_of
+from cobaya_gengp.numerics.piecewise import EDGES
 from cobaya_gengp.physics.cosmology.expansion import THEORIES, ExpansionModel
 from cobaya_gengp.physics.cosmology.formulas import Formula
 from cobaya_gengp.physics.cosmology.scalar_field import START
@@ -103,7 +103,7 @@ def require_arrays(theory: ExpansionModel, formulas: Mapping[str, Formula]) -> N
         try:
             with np.errstate(all="ignore"):
                 whole = np.broadcast_to(formula(variables), z.shape)
-                each = [formula(_element(variables, i)).item() for i in np.ndindex(z.shape)]
+                each = [np.ravel(formula(_element(variables, i)))[0] for i in np.ndindex(z.shape)]
         except Exception as error:
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:150]
             raise InputError(
@@ -119,14 +119,14 @@ def require_arrays(theory: ExpansionModel, formulas: Mapping[str, Formula]) -> N
 
 def with_steps(theory: ExpansionModel, definition: Definition) -> Definition:
     """Put an edge of the panels at each step that no parameter moves. That only saves time."""
-    solved = SolvedTheory(theory, _trial_values(theory, 8), definition)
+    solved = SolvedTheory(theory, _trial_values(theory, 32), definition)
     edges, has_jumps = set(EDGES), False
-    for key in definition.formulas.keys() - {"potential"}:
+    for key, curve in solved.curves.items():
         with np.errstate(all="ignore"):
-            first, *others = steps_of(solved.function(key), solved.count)
-        has_jumps |= key != "w" and any(map(len, [first, *others]))
-        for step in first.tolist():
-            if all((np.abs(other - step) < 1e-8).any() for other in others):
+            members, steps = curve.steps(_TRIAL_Z[-2])
+        has_jumps |= key != "w" and bool(steps.size)
+        for step in steps[members == 0].tolist():
+            if np.count_nonzero(np.abs(steps - step) < 1e-9) == solved.count:
                 edges = {x for x in edges if abs(x - step) > 0.02 or x not in EDGES[1:]} | {step}
     return replace(definition, edges=tuple(sorted(edges)), has_jumps=has_jumps)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cobaya.likelihood import Likelihood
+from cobaya.typing import empty_dict
 
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
@@ -16,6 +17,7 @@ from cobaya_gengp.plugin.components.data import DataComponent
 from cobaya_gengp.plugin.runs import frames
 from cobaya_gengp.plugin.runs.declarations import auxiliary, declarations, labelled
 from cobaya_gengp.plugin.runs.optional import check_post_adds_no_mass, priors_for_gp
+from cobaya_gengp.plugin.runs.theory_option import spell_out
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.derived import (
@@ -50,8 +52,9 @@ class GP(DataComponent, Likelihood):
         or a field whose w cannot cross -1.
     kernel : str, default "matern"
         A kernel's name, or a sum or product of them. "matern" has a free smoothness.
-    mean : str, optional
-        The mean function of a GP on H: "cubic" (the default), "zero", or a parametric theory.
+    mean : str or dict, optional
+        The mean function of a GP on H: "cubic" (the default), "zero", or a theory. For a GP on w,
+        a theory. A theory is given as for `DarkEnergy`.
     priors : dict, optional
         By parameter, a value, ``[low, high]`` or ``{dist: norm, loc: ..., scale: ...}``. Naming
         ``mnu`` (eV) or ``gamma``, here or in the ``params`` block, adds it to the model.
@@ -70,6 +73,13 @@ class GP(DataComponent, Likelihood):
 
     prefix: str | None
     priors: Mapping[str, Any] | None
+
+    @classmethod
+    def get_modified_defaults(
+        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
+    ) -> dict[str, Any]:
+        spell_out(input_options, "mean")
+        return super().get_modified_defaults(defaults, input_options)
 
     @classmethod
     def _added_priors(cls, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,32 +4,39 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from cobaya.theory import Provider
+from cobaya.typing import empty_dict
 
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.cosmology import early, growth
 from cobaya_gengp.physics.cosmology.distances import ComovingDistance
-from cobaya_gengp.physics.cosmology.expansion import THEORIES
 from cobaya_gengp.physics.cosmology.friedmann import with_radiation
+from cobaya_gengp.physics.cosmology.theories import theory_of
 from cobaya_gengp.physics.curves.optional import optional_parameters
-from cobaya_gengp.physics.curves.parametric import theory_parameters
+from cobaya_gengp.physics.curves.parametric import require_no_growth, theory_parameters
 from cobaya_gengp.plugin.components.background import Background
+from cobaya_gengp.plugin.components.base import logged
 from cobaya_gengp.plugin.runs.declarations import declarations
 from cobaya_gengp.plugin.runs.optional import AMPLITUDES, priors_for_theory
+from cobaya_gengp.plugin.runs.theory_option import spell_out
 from cobaya_gengp.priors import Priors
 
 _Z_MAX_WITH_RADIATION = 1e4
 
 
 class Parametric(Background):
-    """H(z) and distances of the model that `_expansion` names in `cosmology.expansion.THEORIES`."""
+    """H(z) and distances of a theory, which is by default the one that `_expansion` names."""
 
     _expansion: str
     radiation: bool
     _why_z_max = "radiation changes H by 0.15% at z = 10 and 15% at the CMB; set `radiation: true`"
+
+    @classmethod
+    def _theory_in(cls, options: Mapping[str, Any]) -> Any:
+        """Its theory, in any form that `theory_of` takes."""
+        return cls._expansion
 
     @classmethod
     def _defaults_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,10 +47,14 @@ class Parametric(Background):
         chosen = priors_for_theory(options["radiation"])
         optional = optional_parameters(chosen, ())
         derived = growth.derived_labels(chosen, growth.AMPLITUDE in optional)
+        theory = theory_of(cls._theory_in(options))
+        require_no_growth(theory, optional)
         defaults = {"params": cls.get_defaults()["params"]}
+        own = [param for param in theory.own_parameters if param.name not in defaults["params"]]
+        defaults["params"] |= declarations(Priors(own))["params"]
         if options["radiation"]:
             # The same priors, with first steps that suit the CMB.
-            defaults = declarations(Priors(theory_parameters(THEORIES[cls._expansion], True)))
+            defaults = declarations(Priors(theory_parameters(theory, True)))
             defaults["z_max"], derived = _Z_MAX_WITH_RADIATION, early.DERIVED | derived
         defaults["params"] |= declarations(Priors(optional, chosen))["params"]
         defaults["params"] |= {n: {"derived": True, "latex": tex} for n, tex in derived.items()}
@@ -53,6 +64,11 @@ class Parametric(Background):
     def _has_amplitude(self) -> bool:
         return not AMPLITUDES.isdisjoint(self.input_params)
 
+    def initialize(self) -> None:
+        super().initialize()
+        with logged(self.get_name()):
+            self._model = theory_of(self._theory_in(vars(self)))
+
     def initialize_with_provider(self, provider: Provider) -> None:
         super().initialize_with_provider(provider)
         self._comoving = ComovingDistance(self.distance_z)
@@ -60,27 +76,64 @@ class Parametric(Background):
         self._z_needed = float(max([*starts, *self.hubble_z, *self.distance_z]))
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
-        model = THEORIES[self._expansion]
         if not values["H0"] > 0:
             return False
         values = with_radiation(values) if self.radiation or "mnu" in values else values
-        if not model.is_physical(values, self._z_needed):
+        if not self._model.is_physical(values, self._z_needed):
             return False
+        expansion = self._model.solved(values)
         if self.radiation:  # needed even where no one asks for them: outside their box we reject
-            state["derived"] = {n: x.item() for n, x in model.early_universe(values).items()}
+            state["derived"] = {n: x.item() for n, x in expansion.early_universe().items()}
             if math.isnan(state["derived"]["rdrag"]):
                 return False
         if self._has_amplitude:
-            structure = model.growth(values)
+            structure = expansion.growth()
             columns = growth.derived(values, structure, growth.AMPLITUDE.name in values)
             derived = {name: column.item() for name, column in columns.items()}
             state["derived"] = (state["derived"] or {}) | derived
             is_known = all(map(math.isfinite, derived.values()))
             if not (is_known and self._store_growth(state, structure, values | derived)):
                 return False
-        hubble = partial(model.hubble, values)
-        comoving = self._comoving(hubble) if self.distance_z.size else self.distance_z
-        return self._store(state, hubble(self.hubble_z), comoving, values["H0"], values["omk"])
+        comoving = expansion.comoving(self._comoving) if self.distance_z.size else self.distance_z
+        hubble = expansion.hubble(self.hubble_z)
+        return self._store(state, hubble, comoving, values["H0"], values["omk"])
+
+
+class DarkEnergy(Parametric):
+    """Any theory of dark energy: a built-in one, or your own formula.
+
+    It has the options and parameters of `LCDM`, and samples the theory's own parameters.
+
+    Parameters
+    ----------
+    theory : str, path, dict or Theory
+        A built-in name such as "jbp", a YAML file, or the keys of `Theory`. A parameter with no
+        prior there takes that of the ``params`` block.
+
+    Examples
+    --------
+    >>> from cobaya import get_model
+    >>> mine = {"name": "mine", "w": "-1 + w1 * z", "priors": {"w1": [-1, 1]}}
+    >>> info = {"theory": {"cobaya_gengp.DarkEnergy": {"theory": mine}}}
+    >>> info["likelihood"] = {"cobaya_gengp.CC": None}
+    >>> list(get_model(info).parameterization.sampled_params())
+    ['H0', 'omegam', 'w1']
+    """
+
+    theory: Any
+
+    @classmethod
+    def _theory_in(cls, options: Mapping[str, Any]) -> Any:
+        if options["theory"] is None:
+            raise InputError("DarkEnergy needs its option `theory`, as in `theory: jbp`")
+        return options["theory"]
+
+    @classmethod
+    def get_modified_defaults(
+        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
+    ) -> dict[str, Any]:
+        spell_out(input_options, "theory")
+        return super().get_modified_defaults(defaults, input_options)
 
 
 class LCDM(Parametric):

@@ -13,6 +13,7 @@ from cobaya.parameterization import expand_info_param
 from cobaya_gengp.datasets.installed import add_packages_path
 from cobaya_gengp.datasets.spec import entries_of
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition, theory_of
 from cobaya_gengp.physics.probes import early_data
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.plugin.components.base import check_option_names
@@ -82,8 +83,9 @@ def _options_of(info: dict[str, Any]) -> dict[str, Any]:
     curves = [c for c in components if issubclass(c.cls, GP | GPBackground | Parametric)]
     if len(curves) != 1:
         raise InputError(
-            "a direct fit takes exactly one of cobaya_gengp's GP, GPBackground, LCDM, WCDM, CPL "
-            f"and Pade, but this input has {' and '.join(c.name for c in curves) or 'none'}"
+            "a direct fit takes exactly one of cobaya_gengp's GP, GPBackground, DarkEnergy, LCDM, "
+            "WCDM, CPL and Pade, but this input has "
+            + (" and ".join(c.name for c in curves) or "none")
         )
     (curve,) = curves
     data = [entry for component in components for entry in _data_of(component, curve)]
@@ -96,10 +98,13 @@ def _options_of(info: dict[str, Any]) -> dict[str, Any]:
             raise _left_out(f"`{name}: true`, as it has the early universe only with its data")
     priors = {**_block(options, "priors"), **_priors_in_params(info, options.get("prefix") or "")}
     if issubclass(curve.cls, Parametric):
-        model_options = {"theory": curve.cls._expansion}
-        spec = Specification(datasets, priors=priors, curve=curve.cls._expansion)
+        theory = as_specified(theory_of(curve.cls._theory_in(options), priors))
+        model_options: dict[str, Any] = {"theory": theory}
+        spec = Specification(datasets, priors=priors, curve=theory)
     else:
         model_options = {name: options[name] for name in _GP_OPTIONS}
+        if is_definition(options["mean"]):
+            model_options["mean"] = theory_of(options["mean"], priors)
         spec = Specification(datasets, priors=priors, **model_options)
     build_model(spec)  # It names any parameter that the fit does not have.
     is_minimum = "minimize" in _block(info, "sampler")

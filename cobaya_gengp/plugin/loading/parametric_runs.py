@@ -7,6 +7,8 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.physics.cosmology import early
+from cobaya_gengp.physics.cosmology.expansion import ExpansionModel
+from cobaya_gengp.physics.cosmology.theories import as_specified
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.plugin.loading.chains import StoredRun
 from cobaya_gengp.plugin.loading.run_data import (
@@ -26,7 +28,7 @@ from cobaya_gengp.solvers.models.parametric import ParametricModel
 
 
 def from_parametric(
-    run: StoredRun, theory: str, options: dict[str, Any], others: RunData
+    run: StoredRun, theory: ExpansionModel, options: dict[str, Any], others: RunData
 ) -> Posterior:
     optional = {
         name: run.param(name).get("prior", param.in_mocks)
@@ -35,10 +37,11 @@ def from_parametric(
     }
     if AMPLITUDES.isdisjoint(optional):
         others = others.without(others.growth)
-    spec = Specification((), priors=optional, curve=theory, radiation=options["radiation"])
+    spec = Specification(
+        (), priors=optional, curve=as_specified(theory), radiation=options["radiation"]
+    )
     model = ParametricModel(spec)  # with no data, it takes any run's parameters as they stand
-    assert model.mean.expansion
-    names = [*model.mean.expansion.parameters, "omk", *{"rdrag"} & run.info["params"].keys()]
+    names = [*theory.parameters, "omk", *{"rdrag"} & run.info["params"].keys()]
     derived = {**(early.DERIVED if spec.radiation else {}), **model.curve.derived}
     names += [*["ombh2"] * spec.radiation, *optional]
     values = {name: run.column(name)[:, None] for name in (*names, *derived)}

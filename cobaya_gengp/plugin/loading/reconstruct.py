@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
@@ -18,6 +19,7 @@ from cobaya_gengp.plugin.loading.outside import outside_pulls
 from cobaya_gengp.plugin.loading.parametric_runs import from_parametric
 from cobaya_gengp.plugin.loading.run_data import curve_components, run_data
 from cobaya_gengp.plugin.runs.paths import Prefix
+from cobaya_gengp.plugin.runs.theory_option import stored_theory, with_stored_mean
 from cobaya_gengp.results.diagnostics import annotate, quantile_error
 from cobaya_gengp.results.posterior import Posterior
 
@@ -29,6 +31,7 @@ def load_chain(
     burn_in: float | None = None,
     seed: int = 0,
     parent: Parents = None,
+    theory: Any = None,
 ) -> Posterior:
     """One posterior of a run. `gengp.load_chain` describes the arguments."""
     run = read_run(prefix, burn_in, parent)
@@ -39,7 +42,7 @@ def load_chain(
         raise InputError(f"{run.prefix} has several curves; set component to {' or '.join(found)}")
     if component is not None and component not in names:
         raise unknown("component", component, names)
-    return _reconstruct(run, names[component] if component else next(iter(found)), seed)
+    return _reconstruct(run, names[component] if component else next(iter(found)), seed, theory)
 
 
 def load_run(
@@ -50,9 +53,9 @@ def load_run(
     return {name: _reconstruct(run, name, seed) for name in curve_components(run)}
 
 
-def _reconstruct(run: StoredRun, name: str, seed: int) -> Posterior:
+def _reconstruct(run: StoredRun, name: str, seed: int, theory: Any = None) -> Posterior:
     try:
-        return _posterior(run, name, seed)
+        return _posterior(run, name, seed, theory)
     except AccuracyError as error:
         if not run.problem:
             raise
@@ -62,10 +65,11 @@ def _reconstruct(run: StoredRun, name: str, seed: int) -> Posterior:
         ) from None
 
 
-def _posterior(run: StoredRun, name: str, seed: int) -> Posterior:
+def _posterior(run: StoredRun, name: str, seed: int, theory: Any) -> Posterior:
     components = curve_components(run)
     cls, options = components[name]
     others = run_data(run)
+    options = with_stored_mean(options, theory)
     if issubclass(cls, GP):
         result = from_gp(run, name, options, others, seed)
     elif issubclass(cls, CAMB):
@@ -73,7 +77,9 @@ def _posterior(run: StoredRun, name: str, seed: int) -> Posterior:
     elif issubclass(cls, GPBackground):
         result = from_background(run, options, others, seed)
     else:
-        result = from_parametric(run, cls._expansion, options, others)
+        result = from_parametric(
+            run, stored_theory(cls._theory_in(options), theory), options, others
+        )
     _require_valid_compressions(run, others.background)
     require_valid(result.model.curve, result.ensemble.values, result.ensemble.weights)
     source = run.prefix if len(components) == 1 else f"{run.prefix} ({name})"
