@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cobaya_gengp.errors import InputError as InputError
     from cobaya_gengp.gp.kernels import Kernel as Kernel
     from cobaya_gengp.physics.cosmology.theory import Theory as Theory
+    from cobaya_gengp.physics.measurement import Measurement as Measurement
     from cobaya_gengp.plugin.components.camb import CAMB as CAMB
     from cobaya_gengp.plugin.components.gaussian import CC as CC
     from cobaya_gengp.plugin.components.gaussian import CMB as CMB
@@ -53,6 +54,7 @@ _HOMES = {
     "Nautilus": "plugin.components.nautilus",
     "Dataset": "datasets",
     "load_data": "datasets",
+    "Measurement": "physics.measurement",
     "Kernel": "gp.kernels",
     "Theory": "physics.cosmology.theories",
     "InputError": "errors",

@@ -10,6 +10,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from cobaya_gengp.results.fits import optimized_of
+from cobaya_gengp.results.functions import Function
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
 from cobaya_gengp.results.significance import Significance
@@ -183,7 +184,7 @@ class Reconstruction(Posterior):
 
     def plot(
         self,
-        name: str,
+        name: str | Function,
         ax: Any = None,
         *,
         z: ArrayLike | None = None,
@@ -200,9 +201,9 @@ class Reconstruction(Posterior):
 
         Parameters
         ----------
-        name : str
-            Any quantity that `quantiles` takes; "data" or "residuals"; or "potential", for V
-            against phi.
+        name : str or callable
+            Any quantity or function that `quantiles` takes; "data" or "residuals"; or
+            "potential", for V against phi.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, on a new figure.
         z : array_like, optional

@@ -72,10 +72,14 @@ def rounded(z: Array, levels: Array, prior: Array | None) -> tuple[Array, list[A
         return z, [levels, prior]
     fine = np.expm1(np.linspace(np.log1p(z[0]), np.log1p(z[-1]), _DRAWN_POINTS))
     x, fine_x = z / (1 + z), fine / (1 + fine)
-    knots = x[np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], 4 + int(x[-1] / _KNOT_SPACING))))]
+    knots = x[
+        np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], 4 + int(x[-1] / _KNOT_SPACING))))
+    ]
     basis = CubicSpline(knots, np.eye(len(knots)))
     at_knots = np.linalg.lstsq(basis(x), levels.T)[0]
-    is_near = np.abs((basis(x) @ at_knots).T - levels) <= _PRIOR_NOISE * np.ptp(levels, axis=0) + 1e-4
+    is_near = (
+        np.abs((basis(x) @ at_knots).T - levels) <= _PRIOR_NOISE * np.ptp(levels, axis=0) + 1e-4
+    )
     smooth = basis(fine_x) @ at_knots if is_near.all() else CubicSpline(x, levels.T)(fine_x)
     of_prior = None if prior is None else np.array([np.interp(fine, z, edge) for edge in prior])
     return fine, [np.sort(smooth.T, axis=0), of_prior]

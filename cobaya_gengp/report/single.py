@@ -28,7 +28,15 @@ from cobaya_gengp.results.queries import Omegam
 
 Files = dict[str, bytes | str]
 
-_FIGURES = ("reconstruction", "derived", "drift", *DARK_ENERGY, potential.NAME, *probes.FIGURES, "triangle")
+_FIGURES = (
+    "reconstruction",
+    "derived",
+    "drift",
+    *DARK_ENERGY,
+    potential.NAME,
+    *probes.FIGURES,
+    "triangle",
+)
 _TABLES = {
     "against_lcdm": sections.against_lcdm,
     "against_quintessence": sections.against_quintessence,

@@ -12,7 +12,13 @@ from cobaya_gengp.physics.curves.quintessence import QuintessenceCurve
 from cobaya_gengp.results.fits import optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import LCDM, POSTERIOR, Significance
-from cobaya_gengp.verdicts.significance import NullFits, against, against_lcdm, against_no_drift, holds_lcdm
+from cobaya_gengp.verdicts.significance import (
+    NullFits,
+    against,
+    against_lcdm,
+    against_no_drift,
+    holds_lcdm,
+)
 
 FORMAT_VERSION = 1
 VERSIONS = {"format_version": FORMAT_VERSION, "package_version": __version__}

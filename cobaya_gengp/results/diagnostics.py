@@ -17,6 +17,7 @@ from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, SOUND_HORIZON
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.verdicts.remarks import check_priors
+from cobaya_gengp.verdicts.theory_notes import with_theory_notes
 
 _BATCHES = 16
 _MOST_ROUNDING = 0.01  # of a variance, on average
@@ -27,7 +28,7 @@ _LOOSEST_CALIBRATION = 0.15  # the 68% width of H0, over H0
 def annotate(result: Posterior) -> Posterior:
     """Adds the notes and diagnostics that do not depend on how the samples were made."""
     require_precision(result.ensemble)
-    return check_priors(_check_amplitude(with_magnitude(_check_scale(result))))
+    return with_theory_notes(check_priors(_check_amplitude(with_magnitude(_check_scale(result)))))
 
 
 def require_precision(ensemble: Ensemble) -> None:

@@ -15,7 +15,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 from cobaya_gengp.physics.curves.limits import gives
-from cobaya_gengp.physics.probes import Probe, chi2_of, probe_of
+from cobaya_gengp.physics.probes import Probe, chi2_of
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.events import (
     Crossing,
@@ -25,7 +25,7 @@ from cobaya_gengp.results.events import (
     transition_of,
 )
 from cobaya_gengp.results.modes import Modes, modes_of
-from cobaya_gengp.results.predictions import predictions
+from cobaya_gengp.results.predictions import fitted_probes, predictions
 from cobaya_gengp.results.queries import Queries
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, Scale, common_scale
@@ -130,6 +130,7 @@ class Posterior(Queries):
         if (
             not self.datasets
             or self.model.kernel.scatter_names
+            or any(probe.has_own_likelihood for probe in self.probes)  # its deviance is no chi2
             or chdtrc(dof, self.chi2) > _BAD_FIT
         ):
             return {}
@@ -200,8 +201,8 @@ class Posterior(Queries):
 
     @cached_property
     def probes(self) -> list[Probe]:
-        """The probe of each of `datasets`."""
-        return [probe_of(data) for data in self.datasets]
+        """The probe of each of `datasets`. A fitted scatter is among its errors."""
+        return fitted_probes(self.datasets, self.ensemble)
 
     @property
     def label(self) -> str:
@@ -253,9 +254,9 @@ class Posterior(Queries):
     def prior_chi2(self) -> float:
         """The chi2 of the posterior mean against the normal priors, that of Mb included."""
         return parameter_chi2(self.ensemble) + sum(
-            magnitude_pull(data, rows) ** 2
-            for data, rows in zip(self.datasets, self.predictions, strict=True)
-            if "Mb" in data.priors
+            magnitude_pull(probe.data, rows) ** 2
+            for probe, rows in zip(self.probes, self.predictions, strict=True)
+            if "Mb" in probe.data.priors
         )
 
     @property

@@ -23,7 +23,9 @@ from cobaya_gengp.errors import InputError, UnknownName
 from cobaya_gengp.physics.cosmology.expansion import ExpansionModel
 from cobaya_gengp.physics.cosmology.saved_theory import OtherTheory, saved_theory, theory_record
 from cobaya_gengp.physics.cosmology.theory import Theory
+from cobaya_gengp.physics.probes.definition import Definition
 from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.results.definitions import definition_records
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.results.scale import ABSOLUTE, PLAIN, RELATIVE, SOUND_HORIZON
@@ -72,7 +74,8 @@ def packed(result: Posterior) -> bytes:
         return "a Python object"  # such as a function that ties two parameters of a chain
 
     arrays["result"] = json.dumps(_result_record(result), default=encode)
-    arrays["data"] = json.dumps([_data_record(data) for data in datasets], default=encode)
+    definitions = definition_records(result)
+    arrays["data"] = json.dumps([_data_record(d, definitions) for d in datasets], default=encode)
     samples = [fit.model.mean.own_values(fit.ensemble.values) for fit in _fits(result) if theories]
     records = [theory_record(theory, samples) for theory in theories]
     arrays["theories"] = json.dumps(records, default=encode)
@@ -211,11 +214,12 @@ def _model(record: Record) -> Model:
     return CompressedModel(model, record["nodes"]) if record["nodes"] else model
 
 
-def _data_record(data: Dataset) -> Record:
+def _data_record(data: Dataset, definitions: Record) -> Record:
     """Record a data set, with its covariance's diagonal if that is all, or its upper triangle."""
     is_diagonal = np.count_nonzero(data.cov) == len(data)
     parts = [row[i : i + 1] if is_diagonal else row[i:] for i, row in enumerate(data.cov)]
-    return record_of(data) | {"cov": np.concatenate(parts)}
+    own = {"definition": definitions[data.name]} if data.definition else {}
+    return record_of(data) | {"cov": np.concatenate(parts)} | own
 
 
 def _data(record: Record) -> Dataset:
@@ -223,4 +227,6 @@ def _data(record: Record) -> Dataset:
     cov = (
         np.diag(stored) if len(stored) == rows else unpacked({"nsn": np.array(rows), "cov": stored})
     )
+    if "definition" in record:
+        record["definition"] = Definition.from_record(record["definition"])
     return from_record(record, cov)

@@ -50,7 +50,7 @@ def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: boo
         if not found and is_hopeless:
             raise AccuracyError(cause)
         found = found or general_solution(model, seed, tolerance)
-        resolution = resolution_error(found.ensemble)
+        resolution = resolution_error(found.ensemble, found.diagnostics["sampler"] == "fast")
     except AccuracyError as error:
         # The GP can chase a wild row that CPL leaves standing out.
         cause, _ = (cause, None) if cause else bad_data(model, None) or (str(error), None)

@@ -296,7 +296,7 @@ def _redshifts(model: Model, given: Any) -> Array:
 
 def _shared(model: Model, history: Any, given: Mapping[str, float] | None) -> SharedModel:
     require_process(model.curve, "calibrate")
-    for probe in (probe for probe in model.probes if not probe.is_gaussian):
+    for probe in (probe for probe in model.probes if not probe.is_reduced_exactly):
         raise InputError(f"calibrate needs Gaussian noise, which {probe.data.name} does not have")
     is_joint = isinstance(model, JointModel)
     if _is_prior(history):

@@ -196,6 +196,9 @@ class Truth:
                 stream = [seed, int(data.checksum[:8], 16)] if isinstance(seed, Integral) else seed
                 rng = np.random.default_rng(stream)
                 values += scale_errors * (data.factor @ rng.standard_normal(len(data)))
+                if data.scatter:
+                    scatter = self.values[f"{data.identifier}_scatter"]
+                    values += scatter * rng.standard_normal(len(data))
             made.append(
                 replace(
                     data.with_values(values),

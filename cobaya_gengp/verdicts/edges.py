@@ -17,6 +17,7 @@ from cobaya_gengp.numerics.linear_gaussian import LinearGaussian
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 from cobaya_gengp.physics.curves.base import Realisation
 from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.results.stand_in import gaussian_stand_in
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model, batches, rows_of
 from cobaya_gengp.solvers.models.unknowns import Unknowns
@@ -107,7 +108,7 @@ class _Linearised:
     """
 
     def __init__(self, result: Posterior) -> None:
-        ensemble, model = result.ensemble, result.model
+        ensemble, model = result.ensemble, gaussian_stand_in(result).model
         mean = partial(np.average, axis=0, weights=ensemble.weights, keepdims=True)
         values = {name: mean(column) for name, column in ensemble.values.items()}
         at_sites = np.empty((1, 0)) if ensemble.known is None else mean(ensemble.known)

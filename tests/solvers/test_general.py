@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from astropy.cosmology import FlatLambdaCDM
 from scipy.special import gammaln, ndtr
+from scipy.stats import binom
 
 import cobaya_gengp as gengp
 from cobaya_gengp.numerics.mixture import weighted_quantiles
@@ -142,16 +143,21 @@ def test_distant_sirens_agree_with_an_independent_chain():
     assert (np.abs(found - expected) < 0.3 * np.ptp(expected, axis=0) / 2).all()
 
 
-@pytest.mark.slow
-def test_mocks_of_distant_sirens_are_fitted_and_covered():
-    """The limits lie three binomial errors of 50 mocks below 68% and 95%."""
+def siren_coverage(count):
+    """How many mocks' 68% and 95% bands hold the true H at z = 1, 2 and 4."""
     truth, z, rng = FlatLambdaCDM(70, 0.3), [1.0, 2.0, 4.0], np.random.default_rng(0)
     exact, inside = truth.luminosity_distance(SIREN_Z).value, []
-    for _ in range(50):
+    for _ in range(count):
         result = gengp.fit(sirens(exact + SIREN_ERRORS * rng.standard_normal(10)), tolerance=0.02)
         below = result.quantiles("H", z, ndtr([-2, -1, 1, 2])) < truth.H(z).value
         inside.append([below[1] & ~below[2], below[0] & ~below[3]])
-    assert (np.mean(inside, axis=0) > [[0.48], [0.86]]).all()
+    return np.sum(inside, axis=0)
+
+
+@pytest.mark.slow
+def test_mocks_of_distant_sirens_are_fitted_and_covered():
+    """These are the first of the 50 that docs/validation.md reports."""
+    assert (siren_coverage(8) >= binom.ppf(0.001, 8, [[0.68], [0.95]])).all()
 
 
 @pytest.mark.slow

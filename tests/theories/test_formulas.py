@@ -35,7 +35,9 @@ def by_quadrature(density, breaks=(), z=Z):
         return C_KM_S / 68 / math.sqrt(0.31 * (1 + x) ** 3 + 0.69 * density(x))
 
     inside = [[x for x in breaks if x < end] or None for end in z]
-    return [quad(integrand, 0, x, points=at, epsrel=1e-11)[0] for x, at in zip(z, inside, strict=True)]
+    return [
+        quad(integrand, 0, x, points=at, epsrel=1e-11)[0] for x, at in zip(z, inside, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("theory", FORMS_OF_CPL, ids=lambda theory: theory.name)
@@ -105,14 +107,18 @@ def test_growth_follows_a_jump_smoothly():
 def test_a_sharp_transition_is_resolved(width):
     theory = theory_of("f_de = 2 + tanh((z - 0.5) / width)", {"width": [1e-5, 1]})
     today = 2 + math.tanh(-0.5 / width)
-    near = [0.5 + k * width for k in (-1.5, 0, 1.5)] + [0.5 - min(20 * width, 0.4), 0.5 + 20 * width]
+    near = [0.5 + k * width for k in (-1.5, 0, 1.5)] + [
+        0.5 - min(20 * width, 0.4),
+        0.5 + 20 * width,
+    ]
     expected = by_quadrature(lambda z: (2 + math.tanh((z - 0.5) / width)) / today, near)
     assert comoving(theory, {**FLAT, "width": width}) == pytest.approx(expected, rel=1e-7)
     assert not theory.has_jumps
 
 
 @pytest.mark.parametrize(
-    "text", ["w = -1 + 0.1 * sqrt(end - z)", "w = -1 + 0.01 / (end - z)", "f_de = 1 - 99 * (z > end)"]
+    "text",
+    ["w = -1 + 0.1 * sqrt(end - z)", "w = -1 + 0.01 / (end - z)", "f_de = 1 - 99 * (z > end)"],
 )
 def test_a_formula_is_nan_only_from_where_it_fails(text):
     theory = theory_of(text, {"end": [0.5, 30]})

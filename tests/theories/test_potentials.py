@@ -66,7 +66,9 @@ def test_a_field_that_cannot_dominate_is_rejected():
 def test_each_member_of_a_batch_is_solved_as_if_alone():
     rng = np.random.default_rng(1)
     low, high = [0.1, -0.1, 0], [0.6, 0.1, 1.7]
-    batch = dict(zip(("omegam", "omk", "slope"), rng.uniform(low, high, (6, 3)).T[..., None], strict=True))
+    batch = dict(
+        zip(("omegam", "omk", "slope"), rng.uniform(low, high, (6, 3)).T[..., None], strict=True)
+    )
     theory = THEORIES["exp_potential"]
     for i, row in enumerate(theory.hubble({"H0": 70.0, **batch}, Z, 2)):
         alone = theory.hubble({"H0": 70.0, **{n: x[i].item() for n, x in batch.items()}}, Z, 2)

@@ -25,6 +25,7 @@ from cobaya_gengp.solvers.models.derived import (
     evaluate_with_derived,
     names_of_the_curve,
 )
+from cobaya_gengp.solvers.models.noise import at_noise, require_normal_noise
 
 
 def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> Model:
@@ -33,7 +34,9 @@ def gp_model(options: Mapping[str, Any], datasets: Sequence[Dataset]) -> Model:
             f"curve is H, w, f_de or quintessence; {options['curve']} is a theory, for the theory "
             "block"
         )
-    return build_model(Specification.from_options(datasets, options))
+    model = build_model(Specification.from_options(datasets, options))
+    require_normal_noise(model)
+    return model
 
 
 class GP(DataComponent, Likelihood):
@@ -149,7 +152,7 @@ class GP(DataComponent, Likelihood):
         if self._prefix:
             sampled = {name.removeprefix(self._prefix): value for name, value in sampled.items()}
         values = self.model.priors.values(sampled)
-        log_like, derived = evaluate_with_derived(self.model, values, normals)
+        log_like, derived = evaluate_with_derived(at_noise(self.model, values), values, normals)
         if _derived is not None:
             for column, name in self._derived:
                 _derived[column] = values[name]

@@ -24,6 +24,7 @@ from cobaya_gengp.solvers import large_data
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models import build_model, with_data
 from cobaya_gengp.solvers.models.base import Model, each
+from cobaya_gengp.solvers.models.noise import at_noise
 
 
 def from_gp(
@@ -132,7 +133,8 @@ def polished(run: StoredRun, best: Specification | None, seed: int) -> Posterior
 def _check_reproduces(run: StoredRun, ensemble: Ensemble, column: str) -> None:
     """The last line of defence against reading a chain with the wrong model."""
     rows = resample(run.weights, 3)
-    found = [ensemble.model.evaluate(values)[0] for values in each(ensemble.take(rows).values)]
+    points = each(ensemble.take(rows).values)
+    found = [at_noise(ensemble.model, values).evaluate(values)[0] for values in points]
     if not np.median(np.abs(np.array(found) + run.column(column)[rows] / 2)) < 0.02:
         raise mismatch(run, column)
 

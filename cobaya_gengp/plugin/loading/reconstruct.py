@@ -129,6 +129,6 @@ def _with_evidence(
             evidence=f"The sampler's ln Z = {raw:.2f} is not comparable with other runs': "
             "it covers likelihoods or priors whose constants are unknown, or more than this curve."
         )
-    constants = sum(p.log_normalisation for p in result.probes if p.data not in normalised)
+    constants = sum(probe_of(d).log_normalisation for d in result.datasets if d not in normalised)
     shift = result.diagnostics.get("log_evidence_shift", 0.0)
     return replace(result, log_evidence=raw + constants + shift, log_evidence_error=error)

@@ -24,6 +24,7 @@ from cobaya_gengp.plugin.runs.entries import (
     full_options,
     is_ours,
 )
+from cobaya_gengp.plugin.runs.guide_entries import for_guide
 from cobaya_gengp.plugin.runs.stock_bao import bao_rows
 from cobaya_gengp.plugin.runs.stock_data import overlapping_data, required_spectra, stock_name
 
@@ -43,7 +44,7 @@ def guide_like(run: Mapping[str, Any], with_spectra: bool = False) -> list[Any]:
         if is_ours(cls):
             options = full_options(cls, given)
             own = [] if "prefix" in options else options.get("data") or []  # a GP has its own curve
-            guide += map(_without_drift, entries_of(own))
+            guide += [kept for entry in entries_of(own) for kept in for_guide(entry)]
         elif cls and issubclass(cls, PantheonPlusShoes):  # no other sample sets the scale
             guide.append("pantheonplus_shoes")
         elif cls and with_spectra and _has_acoustic_peaks(cls, given, run):
@@ -68,11 +69,6 @@ def guide_data(guide: Any, load: Callable[[list[Any]], Sequence[Dataset]]) -> tu
     except TypeError as error:
         raise InputError(f"a guide's numbers are the arguments of {error}") from None
     return (*(load(named) if named else ()), *written)
-
-
-def _without_drift(entry: Any) -> Any:
-    """A guide has no parameters of its own. The likelihood keeps the drift."""
-    return {k: v for k, v in entry.items() if k != "drift"} if isinstance(entry, Mapping) else entry
 
 
 def _has_acoustic_peaks(cls: Any, given: Any, run: Mapping[str, Any]) -> bool:

@@ -125,7 +125,13 @@ def _draw_modes(axes: Axes, below: Axes, modes: Modes, z_max: float) -> list[Key
     below.fill_between(modes.z, density, color=COLOURS[0], alpha=0.36, linewidth=0)
     below.set(xlabel=axes.get_xlabel(), ylabel="Modes\nper unit $z$", xlim=(0, z_max), ylim=0)
     below.text(
-        0.985, 0.86, f"{modes.count:.1f} measured modes", ha="right", va="top", size=10, transform=below.transAxes
+        0.985,
+        0.86,
+        f"{modes.count:.1f} measured modes",
+        ha="right",
+        va="top",
+        size=10,
+        transform=below.transAxes,
     )
     if modes.z_measured < z_max:
         veil: dict[str, Any] = {"facecolor": (1, 1, 1, 0.5), "edgecolor": "0.8", "linewidth": 0}

@@ -17,11 +17,13 @@ from cobaya_gengp.report.drifts import with_steps
 from cobaya_gengp.report.figures import probes
 from cobaya_gengp.report.figures.derived import quantity_panel
 from cobaya_gengp.report.figures.hubble import main_panel
+from cobaya_gengp.report.figures.measurements import function_panel
 from cobaya_gengp.report.figures.panel import Panel, draw
 from cobaya_gengp.report.figures.parts import MARKERS
 from cobaya_gengp.report.references import Reference, references_of
 from cobaya_gengp.report.style import plain
 from cobaya_gengp.report.summary import with_lcdm_test
+from cobaya_gengp.results.functions import Function
 from cobaya_gengp.results.named import DRIFT_NAMES, PLAIN_NAMES, cosmological_quantities
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.queries import Omegam
@@ -31,7 +33,7 @@ _OF_DATA = ("data", "residuals")
 
 def plot(
     result: Posterior,
-    name: str,
+    name: str | Function,
     ax: Axes | None,
     *,
     z: ArrayLike | None,
@@ -45,6 +47,9 @@ def plot(
     seed: int,
 ) -> Axes:
     """`Reconstruction.plot` describes the arguments."""
+    if callable(name):
+        panel = function_panel(result, name, _redshifts(result, "", z), omegam, data, prior, seed)
+        return _alone(ax, panel, plain(result.label) if label is None else label, color, band_95)
     is_cosmological = result.model.is_cosmological
     names = [*cosmological_quantities(), *DRIFT_NAMES] if is_cosmological else PLAIN_NAMES
     choices = [*names, *_OF_DATA]
@@ -65,30 +70,36 @@ def plot(
             replace(_of_quantity(result, name, at, omegam, lines, seed, data), prior=interval)
         ]
 
-    axes = ax or _new_axes()
+    label = plain(result.label) if label is None else label
     if len(panels) == 1:
+        return _alone(ax, panels[0], label, color, band_95)
+    axes = ax or _new_axes()
+    for panel, marker in zip(panels, cycle(MARKERS)):
+        unnamed = [points._replace(label="_nolegend_") for points in panel.points]
+        before = len(axes.lines)
         draw(
-            axes, panels[0], plain(result.label) if label is None else label, color, band_95=band_95
+            axes,
+            replace(panel, points=unnamed),
+            panel.ylabel,
+            color,
+            marker=marker,
+            band_95=band_95,
         )
-    else:
-        for panel, marker in zip(panels, cycle(MARKERS)):
-            unnamed = [points._replace(label="_nolegend_") for points in panel.points]
-            before = len(axes.lines)
-            draw(
-                axes,
-                replace(panel, points=unnamed),
-                panel.ylabel,
-                color,
-                marker=marker,
-                band_95=band_95,
-            )
-            median, *others = axes.lines[before:]
-            for line in others:  # so that each quantity's references can be told
-                line.set_color(median.get_color())
-        stem = probes.stem_of(_chosen(result, data)) or ""
-        axes.set_ylabel(
-            plain("Residual [%]") if name == "residuals" else probes.SHARED_LABELS.get(stem, "")
-        )
+        median, *others = axes.lines[before:]
+        for line in others:  # so that each quantity's references can be told
+            line.set_color(median.get_color())
+    stem = probes.stem_of(_chosen(result, data)) or ""
+    axes.set_ylabel(
+        plain("Residual [%]") if name == "residuals" else probes.SHARED_LABELS.get(stem, "")
+    )
+    if ax is None:
+        axes.legend()
+    return axes
+
+
+def _alone(ax: Axes | None, panel: Panel, label: str, color: Any, band_95: bool) -> Axes:
+    axes = ax or _new_axes()
+    draw(axes, panel, label, color, band_95=band_95)
     if ax is None:
         axes.legend()
     return axes

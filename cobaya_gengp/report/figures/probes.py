@@ -16,6 +16,7 @@ from cobaya_gengp.physics.probes import Probe, probe_of
 from cobaya_gengp.report.drifts import with_steps
 from cobaya_gengp.report.figures import layout, parts
 from cobaya_gengp.report.figures.layout import Key
+from cobaya_gengp.report.figures.measurements import measurement_panels
 from cobaya_gengp.report.figures.panel import Panel, Points, band_keys, binning_caption, draw
 from cobaya_gengp.report.figures.parts import MARKERS, Drawn
 from cobaya_gengp.report.references import Reference, references_of
@@ -77,6 +78,12 @@ def shown_in(
 
     Sets share a band, unless they drift: each band then includes the drift of its own set.
     """
+    if figure == "measurements":
+        return [
+            Shown(probe.data.name, *measurement_panels(result, probe, predicted))
+            for probe, predicted in zip(result.probes, result.predictions, strict=True)
+            if probe.figure == figure and only in (None, probe.data)
+        ]
     groups: dict[tuple[str, str | None], list[_Rows]] = {}
     for probe, predicted in zip(result.probes, result.predictions, strict=True):
         for quantity in sorted(set(probe.data.quantities) - {CALIBRATOR}):
@@ -161,6 +168,7 @@ FIGURES = {
     "expansion": "",
     "growth": "The points are as published; their residuals allow for a fiducial cosmology.",
     "residuals": "",
+    "measurements": "Each row has bars in place of a band. Errors include any fitted scatter.",
 }
 
 

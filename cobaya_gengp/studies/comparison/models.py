@@ -9,8 +9,8 @@ from typing import Any
 
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.physics.curves.limits import require_process
+from cobaya_gengp.physics.hubble_prior import MEASURABLE, with_hubble_prior
 from cobaya_gengp.physics.hubble_prior import NAME as HUBBLE_PRIOR
-from cobaya_gengp.physics.hubble_prior import with_hubble_prior
 from cobaya_gengp.physics.probes import direct_data
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.solvers.models import OPTIONAL, build_model
@@ -19,7 +19,7 @@ from cobaya_gengp.studies.comparison.records import Row
 from cobaya_gengp.studies.prior_variants import prior_variants
 
 # A model has these only if they are given a prior, so no default model lists them.
-_ONLY_IF_GIVEN = ("H0", "Mb", *OPTIONAL)
+_ONLY_IF_GIVEN = (*MEASURABLE, "Mb", *OPTIONAL)
 
 
 def with_priors(specs: list[Specification], priors: Any) -> list[Specification]:
