@@ -14,7 +14,7 @@ from cobaya_gengp.numerics.mixture import TWO_SIGMA
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.report import bands
 from cobaya_gengp.report.drifts import with_steps
-from cobaya_gengp.report.figures import probes
+from cobaya_gengp.report.figures import potential, probes
 from cobaya_gengp.report.figures.derived import quantity_panel
 from cobaya_gengp.report.figures.hubble import main_panel
 from cobaya_gengp.report.figures.measurements import function_panel
@@ -51,7 +51,11 @@ def plot(
         panel = function_panel(result, name, _redshifts(result, "", z), omegam, data, prior, seed)
         return _alone(ax, panel, plain(result.label) if label is None else label, color, band_95)
     is_cosmological = result.model.is_cosmological
-    names = [*cosmological_quantities(), *DRIFT_NAMES] if is_cosmological else PLAIN_NAMES
+    names = (
+        [*cosmological_quantities(), *DRIFT_NAMES, potential.NAME]
+        if is_cosmological
+        else PLAIN_NAMES
+    )
     choices = [*names, *_OF_DATA]
     if name not in choices:
         raise unknown("plot", name, choices)
@@ -134,6 +138,8 @@ def _of_quantity(
     if name in ("H", "y"):  # as much of it as the result measures
         main = bands.quantiles(result, result.scale, z, seed)
         return main_panel(result, bands.Bands(result.scale, z, main), lines)
+    if name == potential.NAME:
+        return potential.potential_panel(potential.Paths.of(result, z, seed), lines)
     levels = result.quantiles(name, z, TWO_SIGMA, omegam=omegam, data=data, seed=seed)
     if np.isnan(levels).all():
         raise InputError(f"{name} is undefined on most curves at all these redshifts")

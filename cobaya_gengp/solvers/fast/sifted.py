@@ -48,6 +48,7 @@ _SIFTING_POWER = 0.7  # of the linear likelihood, so that its errors do not make
 _CHORD_STEPS = 2
 _FREEDOM = 16  # of the Student's t from which r is drawn, whose tails keep the weights bounded
 _LEAST_EFFICIENCY = 0.05
+_MOST_ERROR = 0.06  # of ln Z, after the last round: the general sampler would hardly do better
 _SEARCHES, _SEARCH_POINTS = 3, 64  # for the best hyperparameters
 _EXCLUDED = 1e4  # in errors: the residual that stands for a value at which nothing is predicted
 
@@ -187,7 +188,7 @@ def sifted_solution(
             break
         each = int(min(each * np.clip(excess, 1, 4), _MOST_EACH))
     is_even = found.diagnostics["importance_efficiency"] > _LEAST_EFFICIENCY
-    is_sound = is_even and effective >= WORST_ERROR**-2 and found.log_evidence_error <= WORST_ERROR
+    is_sound = is_even and effective >= WORST_ERROR**-2 and found.log_evidence_error <= _MOST_ERROR
     return found if is_sound else None
 
 
