@@ -1,21 +1,20 @@
 """The test on mocks of any two fits to the same data, whether or not one holds the other."""
 
-from typing import Any, cast
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.numerics.linear_gaussian import LinearGaussian
 from cobaya_gengp.parameters import Role
 from cobaya_gengp.priors import Prior
 from cobaya_gengp.solvers.ensemble import Ensemble
-from cobaya_gengp.solvers.models import build_model
+from cobaya_gengp.solvers.models import build_model, with_data
 from cobaya_gengp.solvers.models.base import Model
-from cobaya_gengp.solvers.models.joint import JointModel
-from cobaya_gengp.verdicts.linearised import linearised
+from cobaya_gengp.solvers.sampled_curves import curves_at_sites
 from cobaya_gengp.verdicts.mixture_mocks import Mixture, MockTest
-from cobaya_gengp.verdicts.nesting import has_linear_process
+from cobaya_gengp.verdicts.nesting import added_priors, has_linear_process
 from cobaya_gengp.verdicts.normal_priors import normal_of
 from cobaya_gengp.verdicts.null_fits import Fitted
 from cobaya_gengp.verdicts.prior_predictions import Draws, PriorPredictions, Shared
@@ -24,6 +23,7 @@ _SAMPLES = 64
 _REACH = 3.0  # in units of the noise: how far from a truth its mocks lie
 _NEAR_EDGE, _FAR_EDGE = 2.5, 5.0  # from the mean of a posterior, in its standard deviations
 _MOST_SITES = 600
+_FLAT = 0.3  # in units of the noise
 
 
 class Pair:
@@ -51,14 +51,17 @@ class Pair:
 
     def test(self) -> tuple[MockTest, Array]:
         """The test, and where the real data lie in its space."""
-        shared = self.shared()
+        shared = self.shared
         anchors = [
             shared.settled(model, samples)[0].mean(axis=0)
             for model, samples in zip(self._models, self._samples, strict=True)
         ]
         truths = np.empty((0, len(anchors[0])))
-        if self._lcdm:
-            lcdm = _with_data_of(self._models[0], self._lcdm.model)
+        is_pivotal = any(p.parameter.name in shared.names for p in added_priors(self._models[1]))
+        if self._lcdm and not is_pivotal:
+            null = self._models[1].spec
+            spec = with_data(self._lcdm.model.spec.changed(cells=null.cells), tuple(null.datasets))
+            lcdm = build_model(spec)
             truths = shared.settled(lcdm, Draws(self._lcdm.baseline.columns(), np.empty((1, 0))))[0]
         reach = max(_REACH, float(np.linalg.norm(anchors[0] - anchors[1])) / 2.5)
         model, null = (
@@ -67,16 +70,26 @@ class Pair:
         )
         return MockTest(model, null, truths, anchors[1]), np.zeros(len(anchors[1]))
 
+    @cached_property
     def shared(self) -> Shared:
+        """What is fitted to each prediction.
+
+        A GP about a theory shares that theory's parameters with it too, if the data are linear in
+        them. The test is then the same for any of their values.
+        """
         (model, null), samples = self._models, self._samples[1]
-        priors = [
-            prior
-            for prior in map(null.priors.by_name.__getitem__, null.priors.physical)
-            if _is_shared(prior, model) and pressed_edge(prior, samples.values) is None
-        ]
+        alike = [p for p in null.priors.free if _is_alike(p, model)]
+        alike = [p for p in alike if pressed_edge(p, samples.values) is None]
         in_both = [{block.name for block in each.unknowns.processes} for each in self._models]
         posterior = Ensemble(null, dict(samples.values), np.ones(len(samples.at_sites)))
-        return Shared(priors, sorted(in_both[0] & in_both[1]), posterior, _best(null, samples))
+        rest = sorted(in_both[0] & in_both[1]), posterior, _best(null, samples)
+        of_theory = {p.name for p in added_priors(null) if not p.is_fixed}
+        is_one_theory = model.mean.specified == null.mean.specified and not len(null.sites)
+        if is_one_theory and of_theory and of_theory <= {prior.name for prior in alike}:
+            shared = Shared(alike, *rest)
+            if shared.curvature(null, samples) < _FLAT:
+                return shared
+        return Shared([prior for prior in alike if prior.name not in of_theory], *rest)
 
     def _mixture(
         self, model: Model, samples: Draws, shared: Shared, anchors: Array, reach: float
@@ -124,18 +137,19 @@ def _measurements(model: Model) -> dict[str, Any]:
     return {name: normal_of(described) for name, described in found.items()}
 
 
-def _is_shared(prior: Prior, model: Model) -> bool:
+def _is_alike(prior: Prior, model: Model) -> bool:
+    """Whether the model has this parameter under the same prior. No hyperparameter counts."""
     other = model.priors.by_name.get(prior.parameter.name)
     if other is None or other.parameter.role is not prior.parameter.role:
         return False
-    is_alike = (other.name, other.describe()) == (prior.name, prior.describe())
-    return is_alike and prior.parameter.role is not Role.DARK_ENERGY
+    is_same = (other.name, other.describe()) == (prior.name, prior.describe())
+    return is_same and not prior.parameter.is_hyperparameter
 
 
 def _with_data_of(model: Model, other: Model) -> Model:
     """`other`, with its data in the order of the model's, and for a theory on the same grid."""
-    order = [data.checksum for data in model.datasets]
-    datasets = sorted(other.datasets, key=lambda data: order.index(data.checksum))
+    order = {data.checksum: place for place, data in enumerate(model.datasets)}
+    datasets = sorted(other.datasets, key=lambda data: order.get(data.checksum, 0))
     cells = other.spec.cells if len(other.sites) else model.spec.cells
     if (tuple(datasets), cells) == (tuple(other.datasets), other.spec.cells):
         return other
@@ -143,17 +157,8 @@ def _with_data_of(model: Model, other: Model) -> Model:
 
 
 def _samples(model: Model, posterior: Ensemble) -> Draws:
-    """A few samples of a posterior, each with its GP: as drawn, or else the most probable."""
     some = posterior.spot_checks(_SAMPLES)
-    if not len(model.sites):
-        return Draws(some.values, np.empty((len(some), 0)))
-    if some.known is not None and some.known.shape[1] == len(model.sites):
-        return Draws(some.values, some.known)
-    prior = model.unknowns.prior(some.values)
-    if model.is_linear:
-        return Draws(some.values, LinearGaussian(prior, linearised(model, some).data).mean)
-    fit, _ = cast(JointModel, model).gauss_newton(prior)
-    return Draws(some.values, model.unknowns.at_sites(fit.mean))
+    return Draws(some.values, curves_at_sites(model, some))
 
 
 def _best(model: Model, samples: Draws) -> Draws:

@@ -23,12 +23,14 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from cobaya_gengp.arrays import Array
+from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.numerics.linear_gaussian import Gaussian
 from cobaya_gengp.numerics.mixture import resample
 from cobaya_gengp.verdicts.null_mocks import PValue, log_mean, signal_modes
 
 _MOCKS = 12_000
 _PROPOSED = 192  # the members of a mixture that mocks are drawn from
+_SHIFT_WEIGHT = 5.0
 _CHUNK = 100_000  # densities worked on at once: few enough to stay in cache
 
 
@@ -51,8 +53,11 @@ class Mixture:
         return cls(points, np.zeros(len(points)))
 
     def second_moment(self, centre: Array) -> Array:
-        """Columns whose span holds its members' predictions about `centre`, each to its scale."""
-        columns = (self.means - centre).T / math.sqrt(len(self.means))
+        """Columns whose span holds its members' predictions about `centre`, each to its scale.
+
+        A shift changes ln B at first order, and a variance only at second, so shifts count more.
+        """
+        columns = _SHIFT_WEIGHT * (self.means - centre).T / math.sqrt(len(self.means))
         if self.basis is None or self.signals is None:
             return columns
         sizes, modes = np.linalg.eigh(self.signals.mean(axis=0))
@@ -135,6 +140,8 @@ class Mixture:
 
     def variance_at(self, observed: Array) -> float:
         """The Monte Carlo variance of `log_density` there, which its finite sample causes."""
+        if not np.ptp(self.means, axis=0).any():  # kernels alone, which are evenly spread
+            return 0.0
         shares = softmax(self.given(observed).log_weights)
         return float(shares @ shares - 1 / len(shares))
 
@@ -172,19 +179,25 @@ class MockTest:
         log_factors = self.log_factor(np.vstack([observed, mocks]))
         densities = np.array([source.log_density(mocks) for source in sources])
         log_weights = densities[: len(truths)] - logsumexp(densities, axis=0, b=1 / len(sources))
-        of_sample = self.model.variance_at(observed) + self.null.variance_at(observed)
-        is_beyond = log_factors[1:] >= log_factors[0]
-        return [_tail(each, is_beyond, of_sample) for each in log_weights]
+        blur = math.sqrt(max(self.model.variance_at(observed) + self.null.variance_at(observed), 0))
+        return [_p_value(each, log_factors[1:] - log_factors[0], blur) for each in log_weights]
 
 
-def _tail(log_weights: Array, is_beyond: Array, variance_of_threshold: float) -> PValue:
-    """The weighted share of mocks beyond the data. In the tail, ln p falls as ln B rises."""
+def _p_value(log_weights: Array, excess: Array, blur: float) -> PValue:
+    """The chance that ln B exceeds the data's, from the mocks' `excess`, whose error is `blur`."""
+    (log_p, error), (lower, _) = (_log_share(log_weights, excess >= x) for x in (0, -blur))
+    return PValue(log_p, math.hypot(error, lower - log_p), len(excess))
+
+
+def _log_share(log_weights: Array, is_beyond: Array) -> tuple[float, float]:
+    """ln of the weighted share of these mocks, and its error. A large one is 1 less the rest."""
+    if is_beyond.all():
+        return 0.0, 0.0
+    if not is_beyond.any():
+        raise AccuracyError("no mock comes near these data; check them for a wrong row")
     log_p, error = log_mean(np.where(is_beyond, log_weights, -np.inf))
-    if log_p > math.log(0.5):  # the smaller share is the more precise
-        if is_beyond.all():
-            return PValue(0.0, 0.0, len(is_beyond))
-        log_rest, error = log_mean(np.where(is_beyond, -np.inf, log_weights))
-        rest = min(math.exp(log_rest), 0.5)
-        log_p, error = math.log1p(-rest), error * rest / (1 - rest)
-    variance = error**2 + variance_of_threshold * math.expm1(log_p) ** 2
-    return PValue(log_p, math.sqrt(max(variance, 0.0)), len(is_beyond))
+    if log_p < math.log(0.5):
+        return log_p, error
+    log_rest, error = log_mean(np.where(is_beyond, -np.inf, log_weights))
+    rest = min(math.exp(log_rest), 0.5)
+    return math.log1p(-rest), error * rest / (1 - rest)

@@ -1,21 +1,26 @@
 """The other model of a test: how it is specified, and what the test needs of its fit."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cobaya_gengp.arrays import Values
+from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.parameters import Parameter, Role
+from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition, theory_of
+from cobaya_gengp.physics.curves.base import CURVES
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.fits import marginalized_fit, optimized_fit, optimized_of
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import Baseline
+from cobaya_gengp.results.stand_in import gaussian_stand_in
 from cobaya_gengp.solvers.models import OPTIONAL, build_model, with_data
 from cobaya_gengp.solvers.models.base import Model
-from cobaya_gengp.verdicts.normal_priors import parameter_chi2
+from cobaya_gengp.verdicts.normal_priors import normal_of, parameter_chi2
 
 _SAMPLES = 32
 
@@ -96,9 +101,18 @@ def other_model(model: Model, curve: Any) -> Specification:
 
     The curve's own parameters keep their defaults, since one name may mean another thing there.
     """
+    if not (isinstance(curve, str) and curve in CURVES):
+        if isinstance(curve, str) and curve not in THEORIES and not is_definition(curve):
+            raise unknown("theory or curve", curve, [*THEORIES, *CURVES.keys() - {"y"}])
+        curve = as_specified(theory_of(curve))
     spec = Specification(model.datasets, curve=curve, z_max=model.spec.z_max)
     other = build_model(spec.changed(priors=_optional(model)))
-    radiation = model.curve.has_radiation and not other.curve.has_process
+    radiation = model.curve.has_radiation and not other.curve.has_radiation
+    if normal_of((model.spec.priors or {}).get("H0")) and "H0" not in other.priors.forms:
+        raise InputError(
+            f"{other.label} takes a normal prior on H0 as data, and {model.label} as a prior, so "
+            "their evidences differ in kind; give that measurement as a table of H at z = 0"
+        )
     own = {param.name: param for param in other.curve.parameters()}
     differs = [
         param
@@ -108,6 +122,31 @@ def other_model(model: Model, curve: Any) -> Specification:
     dropped = {form for param in differs for form in param.forms}
     priors = {name: x for name, x in (model.spec.priors or {}).items() if name not in dropped}
     return with_data(spec.changed(radiation=radiation, priors=priors), model.datasets)
+
+
+def with_normal_noise(*fits: Fitted) -> tuple[list[Fitted], str]:
+    """The fits with models whose noise is normal, and the reason if that is not adequate.
+
+    The data of the last one stand in for all. The noise's parameters are held at its means.
+    """
+    if all(probe.is_reduced_exactly for probe in fits[-1].model.probes):
+        return list(fits), ""
+    stand_ins = [gaussian_stand_in(each.fit) for each in fits]
+    if reason := next(filter(None, (each.reason for each in stand_ins)), ""):
+        return list(fits), reason
+    last = stand_ins[-1].datasets
+    models = [
+        build_model(with_data(own.model.spec, last))
+        if drifts_of(own.model) == drifts_of(stand_ins[-1].model)
+        else own.model
+        for own in stand_ins
+    ]
+    return [replace(each, model=model) for each, model in zip(fits, models, strict=True)], ""
+
+
+def drifts_of(model: Model) -> set[tuple[str, str]]:
+    """Its drifts, each with the name of its data set."""
+    return {(data.name, data.drift) for data in model.datasets if data.drift}
 
 
 def _optional(model: Model) -> dict[str, Any]:

@@ -41,8 +41,8 @@ from cobaya_gengp.verdicts.mixture_mocks import Mixture
 
 _KERNEL_SAMPLES = 256
 _MEMBERS = 2048  # of a mixture; a quarter as many if each is a GP
-_CHAIN_LENGTH = 8
-_MOST_STEPS, _SETTLED = 12, 0.1  # of the chord method; the latter in units of the noise
+_CHAIN_LENGTH = 4
+_MOST_STEPS, _SETTLED = 8, 0.1  # of the chord method; the latter in units of the noise
 
 
 class Draws(NamedTuple):
@@ -84,17 +84,16 @@ class Shared:
         blocks = [block for block in model.unknowns.processes if block.name in processes]
         self.names = [*(prior.parameter.name for prior in priors), *(b.name for b in blocks)]
         self._spans = spans_of([1] * len(priors) + [block.size for block in blocks])
-        at_best = [prior.sampled(best.values[prior.parameter.name]).item() for prior in priors]
+        at_best = self._natural(best.values)[0]
         centres = [
             prior.from_unit(np.array(0.5)) if prior.distribution else x
-            for prior, x in zip(priors, at_best, strict=True)
+            for prior, x in zip(priors, at_best, strict=False)
         ]
         covariances = (block.prior(samples.values).covariance for block in blocks)
         factors = [cholesky(each.reshape(-1, *each.shape[-2:]).mean(0)) for each in covariances]
         self._factor = block_diag(np.diag([half_width(prior) for prior in priors]), *factors)
         self._centre = np.pad(np.array(centres, float), (0, sum(block.size for block in blocks)))
-        natural = np.concatenate([at_best, *(best.values[block.name][0] for block in blocks)])
-        self._start = np.linalg.solve(self._factor, natural - self._centre)
+        self._start = np.linalg.solve(self._factor, at_best - self._centre)
         slopes = self._slopes(model, best, self._start)[:, best.at_sites.shape[1] :]
         self._basis, triangle = np.linalg.qr(slopes)
         self._step = np.linalg.inv(triangle).T
@@ -113,6 +112,19 @@ class Shared:
         return misfit - left @ self._basis.T, np.where(
             is_sound, -np.vecdot(left, left) / 2, -np.inf
         )
+
+    def curvature(self, model: Model, draws: Draws) -> float:
+        """How far these draws, as they are, scatter about a plane along Q, in units of noise."""
+        residual = np.nan_to_num(model.observables.residual(*draws))
+        point = np.linalg.solve(self._factor, (self._natural(draws.values) - self._centre).T).T
+        misfit = np.hstack([-residual, point])
+        return float(np.sqrt((misfit - misfit @ self._basis @ self._basis.T).var(axis=0).sum()))
+
+    def _natural(self, values: Values) -> Array:
+        """The shared unknowns of a batch, with the parameters in their sampled form."""
+        columns = [prior.sampled(values[prior.parameter.name]) for prior in self._priors]
+        columns += [values[name] for name in self.names[len(columns) :]]
+        return np.hstack([np.empty((len(next(iter(values.values()))), 0)), *columns])
 
     def response(self, model: Model, draw: Draws) -> Array:
         """ds / d(GP at the sites) for one draw, as v follows to keep Q^T m = 0."""
@@ -176,6 +188,8 @@ class PriorPredictions:
 
     def __init__(self, model: Model, shared: Shared, about: Draws | None, seed: int) -> None:
         self._model, self._shared, self._about, self._seed = model, shared, about, seed
+        # The mean of a GP on H need not be a universe at all, so it is reached from `about`.
+        self._holds_curve = model.curve.is_direct
         self._kernels = prior_samples(model, seed)
         self._kernel_count = len(next(iter(self._kernels.values())))
         self._own = [
@@ -236,7 +250,7 @@ class PriorPredictions:
         """The response to a linear GP, a basis of it, and in that each kernel's covariance."""
         about, model = self._about, self._model
         assert about
-        if not model.curve.is_direct:
+        if not self._holds_curve:
             mean = model.mean.at_sites(about.values, model.sites)
             about = Draws(about.values, mean + 0 * about.at_sites)
         response = self._shared.response(model, about)
@@ -267,7 +281,7 @@ class PriorPredictions:
         """`Shared.settled`, for the draws of these normals."""
         draws, model = self._draws(normals), self._model
         shift: Any = 0.0
-        if self._about and model.curve.is_direct:  # its mean alone need not be a universe at all
+        if self._about and self._holds_curve:
             curve = np.broadcast_to(self._about.at_sites, draws.at_sites.shape)
             shift = (draws.at_sites - curve) @ self._linear[0].T
             draws = Draws(draws.values, curve)

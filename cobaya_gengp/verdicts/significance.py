@@ -38,13 +38,19 @@ from cobaya_gengp.verdicts import nesting
 from cobaya_gengp.verdicts.any_two import Pair, pressed_edge, require_same_data
 from cobaya_gengp.verdicts.linearised import linearised
 from cobaya_gengp.verdicts.nesting import holds_lcdm
-from cobaya_gengp.verdicts.null_fits import Fitted, NullFits, fitted, other_model
+from cobaya_gengp.verdicts.null_fits import (
+    Fitted,
+    NullFits,
+    drifts_of,
+    fitted,
+    other_model,
+    with_normal_noise,
+)
 from cobaya_gengp.verdicts.null_mocks import Edge, PValue, p_value_under_null
 from cobaya_gengp.verdicts.prior_predictions import half_width, prior_samples
 
 __all__ = ["NullFits", "against", "against_lcdm", "against_no_drift", "holds_lcdm"]
 
-_NOT_GAUSSIAN = "mocks need Gaussian noise, and {} has a likelihood of its own"
 _ROUGH = 0.02  # the tolerance of a fit that only gives ln Z and a chi2
 
 
@@ -112,11 +118,12 @@ def against_no_drift(result: Posterior, seed: int = 0, data: str | None = None) 
     added = [prior for prior in of_drifts if not prior.parameter.is_hyperparameter]
     dropped = [prior.parameter.name for prior in added if not prior.is_fixed]
     processes = [gp.name for gp in model.unknowns.processes if gp.name not in null.samples]
-    reason = nesting.why_not_nested(added, bool(processes)) or _why_no_mocks(model)
+    reason = nesting.why_not_nested(added, bool(processes))
     if not reason and len(model.sites) and not nesting.has_linear_process(model, _one(drifting)):
         return replace(_against_any(drifting, null, None, seed), against=NO_DRIFT)
+    (_, normal), not_normal = with_normal_noise(null, drifting)
     with one_thread():
-        p_value = reason or _p_value_of_drifts(drifting.fit, null, dropped, processes, seed)
+        p_value = reason or not_normal or _p_value_of_drifts(normal, null, dropped, processes, seed)
     return replace(_significance(drifting, null, p_value), against=NO_DRIFT)
 
 
@@ -131,16 +138,18 @@ def _against_lcdm(model: Fitted, lcdm: Fitted, seed: int) -> Significance:
         return _significance(model, lcdm, _wilks(2 * (model.log_peak - lcdm.log_peak), free))
     if free or not nesting.has_linear_process(of_model, _one(model)):
         return _against_any(model, lcdm, None, seed)
+    (normal, _), reason = with_normal_noise(model, lcdm)
     with one_thread():
-        p_value = _why_no_mocks(of_model) or _p_value_of_curve(of_model, lcdm, seed)
+        p_value = reason or _p_value_of_curve(normal.model, lcdm, seed)
     return _significance(model, lcdm, p_value)
 
 
 def _against_any(model: Fitted, null: Fitted, lcdm: Fitted | None, seed: int) -> Significance:
     """Test on mocks of the null's posterior, and of `lcdm` if the null holds that."""
+    normal, reason = with_normal_noise(model, null)
     with one_thread():
-        pair = Pair(model, null, lcdm, seed)
-        if reason := _why_no_mocks(model.model) or pair.reason:
+        pair = Pair(normal[0], normal[1], lcdm, seed)
+        if reason := reason or pair.reason:
             return _significance(model, null, reason)
         test, observed = pair.test()
         p_values = dict(zip((POSTERIOR, LCDM), test.p_values(observed, seed), strict=False))
@@ -159,16 +168,12 @@ def _is_its_lcdm(model: Model, null: Model) -> bool:
     if null.spec.curve != LCDM or not holds_lcdm(model):
         return False
     own = build_model(other_model(model, LCDM))
-    return own.spec.options() == null.spec.options()
+    is_alike = own.spec.priors == null.spec.priors and drifts_of(own) == drifts_of(null)
+    return is_alike and own.curve.has_radiation == null.curve.has_radiation
 
 
 def _one(model: Fitted) -> Values:
     return rows_of(model.samples, slice(1))
-
-
-def _why_no_mocks(model: Model) -> str:
-    """The reason why linear-Gaussian mocks cannot stand for the data; empty if they can."""
-    return next((_NOT_GAUSSIAN.format(p.data.name) for p in model.probes if not p.is_gaussian), "")
 
 
 def _require_evidence(result: Posterior, test: str) -> None:
@@ -205,7 +210,7 @@ def _significance(model: Fitted, null: Fitted, p_value: PValue | str) -> Signifi
     """Gather a test's numbers. A text for `p_value` is the reason why there is none."""
     assert model.fit.log_evidence is not None
     is_of_peaks = not (len(model.model.sites) or len(null.model.sites))
-    is_of_peaks &= _drifts(model.model) == _drifts(null.model)
+    is_of_peaks &= drifts_of(model.model) == drifts_of(null.model)
     test = Significance(
         model.fit.log_evidence - null.baseline.log_evidence,
         math.hypot(model.fit.log_evidence_error or 0.0, null.fit.log_evidence_error or 0.0),
@@ -217,7 +222,7 @@ def _significance(model: Fitted, null: Fitted, p_value: PValue | str) -> Signifi
         is_bound=False,
         mocks=0,
         null=null.baseline,
-        against=name_of(null.model),
+        against=null.model.spec.curve_name,
         null_label=null.model.label,
     )
     if isinstance(p_value, str):
@@ -232,15 +237,6 @@ def _significance(model: Fitted, null: Fitted, p_value: PValue | str) -> Signifi
         sigma_error=slope * p_value.log_p_error,
         mocks=p_value.mocks,
     )
-
-
-def name_of(model: Model) -> str:
-    """The name of a model's theory or curve."""
-    return getattr(model.spec.curve, "name", model.spec.curve)
-
-
-def _drifts(model: Model) -> set[tuple[str, Any]]:
-    return {(data.checksum, data.drift) for data in model.datasets}
 
 
 def _sigma(p_value: PValue) -> float:
@@ -269,11 +265,11 @@ def _p_value_of_curve(model: Model, lcdm: Fitted, seed: int) -> PValue:
 
 
 def _p_value_of_drifts(
-    direct: Posterior, null: Fitted, parameters: Sequence[str], processes: Sequence[str], seed: int
+    direct: Fitted, null: Fitted, parameters: Sequence[str], processes: Sequence[str], seed: int
 ) -> PValue:
     """Test these `parameters` and `processes` on mocks, linearised about the null's fit."""
     model, best = direct.model, null.best.ensemble.spot_checks()
-    filler = rows_of(direct.ensemble.values, np.zeros(len(best), dtype=int))
+    filler = rows_of(direct.fit.ensemble.values, np.zeros(len(best), dtype=int))
     values = filler | {name: 0 * filler[name] for name in (*parameters, *processes)}
     shares_sites = np.array_equal(model.sites.positions, best.model.sites.positions)
     curves = best.known if shares_sites else None  # else they are solved for

@@ -87,12 +87,11 @@ def test_a_prior_on_the_magnitude_counts_as_a_calibrator_does():
         ("wcdm", {"w": -0.8}),
         ("wcdm", {"w": -1}),
         ("wcdm", {"w": [-0.9, 0]}),
-        ("wcdm", {"w": [-1, 0]}),
         ("wcdm", {"w": normal(-0.8, 0.05)}),
         ("cpl", {"wa": -0.5}),
     ],
 )
-def test_no_significance_unless_lcdm_lies_strictly_inside(theory, priors):
+def test_no_significance_unless_the_priors_hold_lcdm(theory, priors):
     test = lcdm_test("desi_dr2", theory=theory, priors=priors)
     assert test.sigma is None and test.p_value is None and "prior" in test.reason
     assert np.isfinite([test.log_bayes_factor, test.delta_chi2]).all()
