@@ -25,6 +25,7 @@ from cobaya_gengp.physics.cosmology.saved_theory import OtherTheory, saved_theor
 from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.physics.probes.definition import Definition
 from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.results.agreement import Agreement
 from cobaya_gengp.results.definitions import definition_records
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.samples import Samples
@@ -164,12 +165,18 @@ def _result_record(result: Posterior) -> Record:
         "remarks": {topic: text for topic, text in result.remarks.items() if topic != "post"},
         "optimized": _result_record(best) if isinstance(best, Posterior) else None,
         "to_optimize": _spec_record(best) if isinstance(best, Specification) else None,
+        "agreement": [asdict(part) for part in result.agreement] if _has_function(result) else None,
         "significance": result.significance and result.significance.to_record(),
         **{
             field: {name: test.to_record() for name, test in getattr(result, field).items()}
             for field in _TESTS_BY_NAME
         },
     }
+
+
+def _has_function(result: Posterior) -> bool:
+    """Whether its theory has a Python function, without which no verdict can be made again."""
+    return isinstance(theory := result.model.mean.theory, Theory) and theory.has_function
 
 
 def _result(record: Record, source: str) -> Posterior:
@@ -183,6 +190,7 @@ def _result(record: Record, source: str) -> Posterior:
         scale=_SCALES[record["scale"]],
         source=source,
         remarks=record["remarks"],
+        saved_agreement=record.get("agreement") and [Agreement(**x) for x in record["agreement"]],
         best=_result(best, source) if best else spec and Specification(**spec),
         significance=record["significance"] and Significance.from_record(record["significance"]),
         **{

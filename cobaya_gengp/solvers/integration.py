@@ -14,6 +14,7 @@ from cobaya_gengp.solvers import large_data
 from cobaya_gengp.solvers.best import thoroughness
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.solvers.profile import Profile, needs_profile
 from cobaya_gengp.solvers.solution import Solution
 
 _MOST_EXACT_SITES = 1000  # an exact integration then takes minutes, and grows as the cube
@@ -57,11 +58,13 @@ def integrate(exact: Model, seed: int, tolerance: float | None) -> tuple[Ensembl
 
 def _integrate(model: Model, seed: int, tolerance: float | None) -> tuple[Ensemble, Marginal]:
     priors = model.priors
-    is_cheap = model.is_cheap
+    is_cheap, is_intricate = model.is_cheap, needs_profile(model)
+    from_unit = (Profile(model) if is_intricate else model).from_unit
+    population = 1024 if is_cheap or len(priors.free) > 4 else 512
     with progress("marginalising", unit=" evaluations") as bar:
 
         def evaluate(unit: Array) -> Array:
-            points, log_weight = model.from_unit(unit)
+            points, log_weight = from_unit(unit)
             parts = []
             for part in np.array_split(points, len(points) // 2048 + 1 if is_cheap else 16):
                 if len(part):
@@ -76,8 +79,8 @@ def _integrate(model: Model, seed: int, tolerance: float | None) -> tuple[Ensemb
             len(priors.free),
             tolerance=tolerance or model.tolerance,
             budget=400_000 if is_cheap else 100_000,
-            population=(1024 if is_cheap or len(priors.free) > 4 else 512) * thoroughness(model),
+            population=population * (4 if is_intricate else thoroughness(model)),
             seed=seed,
         )
-    values = model.curve.completed(priors.columns(model.from_unit(marginal.unit)[0]))
+    values = model.curve.completed(priors.columns(from_unit(marginal.unit)[0]))
     return Ensemble(model, values, marginal.weights), marginal

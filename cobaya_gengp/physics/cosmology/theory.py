@@ -14,7 +14,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.parameters import Normal, Parameter, Role
 from cobaya_gengp.physics.cosmology import theory_checks as checks
 from cobaya_gengp.physics.cosmology.expansion import SEARCH_GRID, ExpansionModel
-from cobaya_gengp.physics.cosmology.formulas import SavedFormula, formula_of
+from cobaya_gengp.physics.cosmology.formulas import SavedFormula, TextFormula, formula_of
 from cobaya_gengp.physics.cosmology.solved import Definition, SolvedTheory
 from cobaya_gengp.priors import Priors
 
@@ -147,6 +147,11 @@ class Theory(ExpansionModel):
     def has_jumps(self) -> bool:  # type: ignore[override]
         """Whether H(z) has steps."""
         return self.definition.has_jumps
+
+    @property
+    def has_function(self) -> bool:
+        """Whether any of its formulas is, or was, a Python function."""
+        return not all(isinstance(f, TextFormula) for f in self.definition.formulas.values())
 
     @property
     def is_saved(self) -> bool:

@@ -1,6 +1,7 @@
 """A parametric theory: a mean function with no GP around it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -113,4 +114,7 @@ class ParametricEvaluator(Evaluator):
         comoving: Any = expansion.comoving(self._comoving) if self._comoving else None
         if comoving is not None:
             comoving = np.where(np.isnan(derivatives[0]), np.nan, comoving)
-        return ExpansionHistory(self.z, derivatives, values, comoving, structure)
+        if not (matter := expansion.matter_series(self.z, len(derivatives) - 1)):
+            return ExpansionHistory(self.z, derivatives, values, comoving, structure)
+        along = partial(expansion.hubble, growth.NODES)
+        return ExpansionHistory(self.z, derivatives, values, comoving, structure, matter, along)
