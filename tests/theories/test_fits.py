@@ -52,7 +52,7 @@ def test_cpl_as_text_and_as_a_function_gives_the_built_in_fit():
     for formula in ("w + wa * (1 - a)", lambda a, w, wa: w + wa * (1 - a)):
         result = gengp.fit(LATE, theory=gengp.Theory("mine", w=formula, **keys))
         assert result.log_evidence == pytest.approx(built_in.log_evidence, abs=1e-3)
-        for name in ("w", "f_de", "q", "j", "D_M", "f"):
+        for name in ("w", "f_de", "q", "j", "H0_D_M_over_c", "f"):
             assert result.quantiles(name, Z) == pytest.approx(built_in.quantiles(name, Z), abs=1e-3)
 
 
@@ -195,7 +195,7 @@ def test_a_gp_about_a_wrong_theory_finds_the_truth():
 READER = """
 import json, sys, cobaya_gengp as gengp
 rec, found = gengp.load_fit(sys.argv[1]), {}
-for name in ("w", "j", "D_M"):
+for name in ("w", "j", "H0_D_M_over_c"):
     found[name] = rec.quantiles(name, [0.0, 0.5, 1.0, 2.0]).tolist()
 found["verdicts"] = [rec.against_lcdm().log_bayes_factor, rec.chi2, rec.agreement[0].p_value]
 found["notes"] = rec.notes
@@ -226,7 +226,7 @@ def test_a_saved_function_opens_in_a_process_without_it(tmp_path, keys):
     result = gengp.fit(LATE, theory=theory)
     result.save(tmp_path)
     found = json.loads(subprocess.check_output([sys.executable, "-c", READER, tmp_path]))
-    for name in ("w", "j", "D_M"):
+    for name in ("w", "j", "H0_D_M_over_c"):
         assert found[name] == pytest.approx(result.quantiles(name, Z), rel=1e-5, abs=1e-5)
     test = result.against_lcdm()
     assert found["verdicts"] == pytest.approx(
