@@ -43,7 +43,7 @@ class Observables:
 
     def __init__(self, curve: Curve, probes: Sequence[Probe], cells: bool = True) -> None:
         self.curve = curve
-        self.probes = sorted(probes, key=lambda probe: not probe.is_direct)
+        self.probes = sorted(probes, key=lambda probe: (not probe.is_direct, not probe.shows_curve))
         self.has_points, grid = curve.is_direct and curve.has_process, curve.cells.edges[1:]
         for probe in probes:
             probe.require_given(curve)
@@ -90,6 +90,7 @@ class Observables:
             for span, part in zip(self.spans, parts, strict=True):
                 predicted[..., span] = part
             is_sound = (hubble[..., at] > 0) | ~self._needs_hubble[at]
+            is_sound |= not self.curve.is_cosmological  # plain y may have any sign
             if self.evaluator.distances:
                 is_sound = is_sound & (histories.transverse[..., at] >= 0)
             is_sound = is_sound.all(axis=-1, keepdims=True) & (np.abs(predicted[..., at]) < 1e30)

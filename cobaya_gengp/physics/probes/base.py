@@ -95,6 +95,8 @@ class Probe(ABC):
         self.guide: Guide = getattr(data, "guide", Guide())
         if data.scatter:
             self.parameters += (self._scatter_parameter(),)
+        # Whatever its noise, its rows are then values of the curve.
+        self.shows_curve = self.is_direct and not self.drift
         if self.drift or not self.is_gaussian:
             self.is_direct = False
 
@@ -170,7 +172,7 @@ class Probe(ABC):
     @property
     def figure(self) -> str | None:
         """The report's figure of it; None puts it on the curve's."""
-        return None if self.is_direct else "residuals"
+        return None if self.shows_curve else "residuals"
 
     @property
     def log_normalisation(self) -> float:
@@ -277,4 +279,4 @@ def early_data(datasets: Iterable[Dataset]) -> list[Dataset]:
 
 def direct_data(probes: Iterable[Probe]) -> list[Dataset]:
     """The measurements of H, or of y, themselves."""
-    return [probe.data for probe in probes if probe.is_direct]
+    return [probe.data for probe in probes if probe.shows_curve]
