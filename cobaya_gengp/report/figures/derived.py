@@ -123,7 +123,7 @@ def _draw_modes(axes: Axes, below: Axes, modes: Modes, z_max: float) -> list[Key
     keys: list[Key] = []
     density = np.maximum(modes.per_redshift, 0)
     below.fill_between(modes.z, density, color=COLOURS[0], alpha=0.36, linewidth=0)
-    below.set(xlabel=axes.get_xlabel(), ylabel="Modes\nper unit $z$", xlim=(0, z_max), ylim=0)
+    below.set(xlabel=axes.get_xlabel(), ylabel=r"Modes$\,/\,\Delta z$", xlim=(0, z_max), ylim=0)
     below.text(
         0.985,
         0.86,

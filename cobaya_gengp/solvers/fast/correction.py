@@ -18,6 +18,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.execution import one_thread, progress
+from cobaya_gengp.numerics.linear_gaussian import LinearData
 from cobaya_gengp.numerics.marginalise import REPLICATES, replicate_errors
 from cobaya_gengp.numerics.mixture import effective_size, resample
 from cobaya_gengp.solvers.ensemble import Ensemble
@@ -26,7 +27,7 @@ from cobaya_gengp.solvers.fast.sifted import weigh_at
 from cobaya_gengp.solvers.models.base import batches, rows_of
 from cobaya_gengp.solvers.models.base import each as one_by_one
 from cobaya_gengp.solvers.models.joint import JointModel
-from cobaya_gengp.solvers.models.unknowns import Unknowns
+from cobaya_gengp.solvers.models.unknowns import Unknowns, UnknownsPrior
 from cobaya_gengp.solvers.solution import MOST_KEPT
 
 LEAST_EFFICIENCY = 0.5
@@ -135,7 +136,7 @@ def resolution_error(exact: Ensemble, is_nearly_linear: bool = True) -> float:
     finer = JointModel(model.spec.changed(cells=2 * model.spec.cells), any_cells=True)
     values = exact.spot_checks(12).values
     with one_thread(), np.errstate(invalid="ignore"):
-        changes = finer.evaluate_batch(values)[0] - model.evaluate_batch(values)[0]
+        changes = _changes(model, finer, values)
     if not is_nearly_linear:
         changes = changes[np.isfinite(changes)] if np.isfinite(changes).any() else np.zeros(1)
     # A sample on the edge of the physical region may be rejected by one of the two.
@@ -146,6 +147,34 @@ def resolution_error(exact: Ensemble, is_nearly_linear: bool = True) -> float:
             f"run again with cells: {2 * model.spec.cells}, or exclude small l_f and nu"
         )
     return error
+
+
+def _changes(model: JointModel, finer: JointModel, values: Values) -> Array:
+    """ln L with the finer cells, less that with the model's own."""
+    if len(model.sites.points) or not len(model.sites):
+        return finer.evaluate_batch(values)[0] - model.evaluate_batch(values)[0]
+    # The GP is known by its cells alone, so the coarse curve is a start that saves most steps.
+    coarse, is_found = model.gauss_newton(model.unknowns.prior(values))
+    curves, others = np.split(coarse.mean, [len(model.sites)], axis=1)
+    start = np.hstack([np.repeat(curves, 2, axis=1), others])
+    fine, is_also_found = finer.gauss_newton(finer.unknowns.prior(values), start=start)
+    constant = finer.observables.log_constant - model.observables.log_constant
+    log_like = np.where(is_also_found, fine.log_evidence + constant, -np.inf)
+    return log_like - np.where(is_found, coarse.log_evidence, -np.inf)
+
+
+def _shared_linearisation(
+    model: JointModel, unknowns: Unknowns, prior: UnknownsPrior, start: Array
+) -> LinearData | None:
+    """The data as linear about `start`, if one Jacobian serves a whole batch; or else None.
+
+    It does if the samples start at one point and differ only in their kernels.
+    """
+    varied = {name for name, column in prior.values.items() if np.ptp(column, axis=0).any()}
+    if np.ndim(prior.unresolved) or np.ptp(start, axis=0).any() or varied - {*model.kernel.names}:
+        return None
+    observed, slopes, _ = unknowns.linearise(rows_of(prior.values, slice(1)), start[:1])
+    return LinearData(*(np.repeat(part, len(start), axis=0) for part in (observed, slopes)))
 
 
 def _weighed(
@@ -161,7 +190,9 @@ def _weighed(
     if samples.start is None:
         fit, _ = model.gauss_newton(prior, unknowns)
     else:
-        fit, _ = model.gauss_newton(prior, unknowns, _FEW_STEPS, samples.start[rows], _NEAR_ENOUGH)
+        start = samples.start[rows]
+        shared = _shared_linearisation(model, unknowns, prior, start)
+        fit, _ = model.gauss_newton(prior, unknowns, _FEW_STEPS, start, _NEAR_ENOUGH, shared)
     tempered = {beta: fit.tempered(beta) for beta in samples.betas}
     drawn = np.hstack([tempered[b].draw(each // len(samples.betas), rng) for b in samples.betas])
     if samples.H0 is not None:  # z = 0 is the first site

@@ -16,7 +16,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.numerics.linalg import solve_lower
 from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData, LinearGaussian
-from cobaya_gengp.physics.curves import curve_of, quintessence  # noqa: F401  (it registers itself)
+from cobaya_gengp.physics.curves import curve_of
 from cobaya_gengp.physics.observables import Observables
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.specification import Specification
@@ -128,18 +128,21 @@ class JointModel(Model):
         steps: int = _MOST_STEPS,
         start: Array | None = None,
         converged: float | None = None,
+        at_start: LinearData | None = None,
     ) -> tuple[Linearised, Array]:
         """The last linearisation that could be made, and whether it had converged.
 
         Each step linearises about the point, and moves it to the mean of that linear posterior, by
         at most half of `step_limit`. Where the start predicts nothing, the fit is the prior alone.
+        `at_start` are the data as linearised there, if they are known.
         """
         unknowns = unknowns or self.unknowns
         point = unknowns.start(prior.values) if start is None else start
         point = point + np.zeros(prior.covariance.shape[:-1])
         last = None
         for _ in range(steps):
-            observed, slopes, _ = unknowns.linearise(prior.values, point, prior.unresolved)
+            data = at_start if at_start and not last else None
+            observed, slopes, _ = data or unknowns.linearise(prior.values, point, prior.unresolved)
             is_sound = np.isfinite(observed.sum(axis=-1))
             if not is_sound.all():
                 old = last or (np.zeros_like(observed), np.zeros_like(slopes), point)
