@@ -56,7 +56,7 @@ def check_hubble_flow(
     rows = np.flatnonzero(z < [_NEARBY.get(quantity, -np.inf) for quantity in quantities])
     if not rows.size:
         return
-    moved = velocity_errors(z[rows], [quantities[row] for row in rows], _LEAST_VELOCITY)
+    moved = velocity_errors(z[rows], [quantities[row] for row in rows.tolist()], _LEAST_VELOCITY)
     if not (swamped := rows[moved > errors[rows]]).size:
         return
     nearest, cut = swamped[np.argmin(z[swamped])], np.floor(100 * z[swamped].max() + 1) / 100

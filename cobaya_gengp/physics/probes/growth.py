@@ -87,4 +87,5 @@ def _common_fiducial(z: Array) -> Array:
 def _spanning(z: Array, count: int) -> Array:
     """Nodes from the first to the last of the sorted `z`, which are distinct even if those meet."""
     last = z[-1] or 0.01
-    return np.minimum(np.expm1(np.linspace(*np.log1p([min(z[0], 0.9 * last), last]), count)), last)
+    first = min(z[0], 0.9 * last)
+    return np.minimum(np.expm1(np.linspace(np.log1p(first), np.log1p(last), count)), last)
