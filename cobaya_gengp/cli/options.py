@@ -216,7 +216,9 @@ def with_flags(message: str) -> str:
     """The reader advises in YAML, as in `add_errors: true`; this advises in options."""
 
     def setting(match: re.Match[str]) -> str:
-        return f"--set NAME:{match[1]}={match[2]}" if match[2] else match[1]
+        table = re.match(r"[^\s:,]+(?=[:,] )", message)  # the reader's messages begin with one
+        name = table[0] if table and "." in table[0] else "NAME"
+        return f"--set {name}:{match[1]}={match[2]}" if match[2] else match[1]
 
     def flag(match: re.Match[str]) -> str:
         name, value = match[1].replace("_", "-"), (match[2] or "").strip("[]{}")
