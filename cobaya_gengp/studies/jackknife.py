@@ -11,7 +11,10 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.execution import progress
 from cobaya_gengp.numerics.mixture import ONE_SIGMA
+from cobaya_gengp.parameters import Normal
+from cobaya_gengp.physics.probes.cmb import OPTICAL_DEPTH
 from cobaya_gengp.physics.specification import Specification
+from cobaya_gengp.priors import Prior
 from cobaya_gengp.results.fits import marginalized_fit
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import Significance
@@ -21,7 +24,7 @@ from cobaya_gengp.studies.quoted import Name, Quoted, intervals_of, quoted_of, u
 from cobaya_gengp.verdicts.significance import NullFits, against_lcdm, holds_lcdm
 
 # Beside the quoted quantities and the data sets' own parameters, where they are free.
-_PARAMETERS = ("H0", "omegam", "omk", "sigma8", "mnu", "gamma")
+_PARAMETERS = ("H0", "omegam", "omk", "sigma8", "mnu", "gamma", "tau")
 # An interval that is still this share of the prior's is no measurement.
 _PRIOR_WIDTH = 0.75
 _TOLERANCE = 0.014  # half the effort of a default fit; an interval's ends are good to 0.03 sigma
@@ -121,7 +124,8 @@ def jackknife(
             omission.notes.append(f"Not tested against ΛCDM: {error}.")
     # If some rows lose the scale, every row also gives what those still measure.
     shown = list(dict.fromkeys(quoted_of([fit]) for _, fit in fits))
-    parameters, of_prior = _parameters(result), _prior_intervals(result, shown[0])
+    parameters = _parameters([fit for _, fit in fits])
+    of_prior = _prior_intervals(result, shown[0])
     for omission, fit in fits:
         for quoted in (quoted for quoted in shown if quoted.is_measured_by(fit)):
             is_known = fit is result and quoted in known
@@ -135,11 +139,14 @@ def jackknife(
     return Jackknife(whole, omissions, shown, parameters)
 
 
-def _parameters(result: Posterior) -> list[Name]:
-    model = result.model
+def _parameters(fits: Sequence[Posterior]) -> list[Name]:
+    """Those that are free in the first fit, which is the whole one; and tau, if any frees it."""
+    model = fits[0].model
     nuisance = [param.name for probe in model.probes for param in probe.own.parameters]
-    physical = model.priors.physical
-    params = (model.priors.forms[name] for name in (*_PARAMETERS, *nuisance) if name in physical)
+    free = {name: model.priors.forms[name] for name in model.priors.physical}
+    if any(OPTICAL_DEPTH.name in fit.model.priors.physical for fit in fits):
+        free.setdefault(OPTICAL_DEPTH.name, OPTICAL_DEPTH)
+    params = (free[name] for name in (*_PARAMETERS, *nuisance) if name in free)
     return [Name(param.name, param.name, param.latex) for param in params]
 
 
@@ -171,9 +178,25 @@ def _parameter_intervals(fit: Posterior, names: Sequence[Name]) -> dict[str, Arr
     for key in (name.key for name in names if name.key not in fit.unmeasured):
         if prior := priors.get(key):
             interval = fit.samples.interval(key)
-            if _is_narrower(interval, prior.natural(prior.from_unit(np.array(ONE_SIGMA)))):
+            if _is_narrower(interval, _unmeasured_interval(prior)):
                 intervals[key] = interval
+        elif key == OPTICAL_DEPTH.name and key in fit.samples.columns:  # by its low-l EE
+            intervals[key] = fit.samples.interval(key)
     return intervals
+
+
+def _unmeasured_interval(prior: Prior) -> Array:
+    """The 68% interval of a parameter that nothing measures.
+
+    A normal prior that the user gave is itself a measurement, which data need not improve on. It is
+    judged against the parameter's default range, or against its typical one if it has none.
+    """
+    own, param = prior.natural(prior.from_unit(np.array(ONE_SIGMA))), prior.parameter
+    if not prior.distribution or isinstance(param.default, Normal) or param.logarithmic:
+        return own
+    is_range = isinstance(param.default, tuple)
+    usual = np.interp(ONE_SIGMA, [0, 1], param.default) if is_range else np.array(param.typical)
+    return max(own, usual, key=np.ptp)
 
 
 def _is_narrower(posterior: Array, prior: Array) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import CALIBRATOR
+from cobaya_gengp.datasets.early import low_EE_of, without_low_EE
 from cobaya_gengp.datasets.tracers import tracer_names
 
 # They roughly part the nearby supernova surveys, SDSS and Pan-STARRS, DES and SNLS, and Hubble's.
@@ -29,8 +30,22 @@ class Part:
 
     def removed_from(self, datasets: Sequence[Dataset]) -> tuple[Dataset, ...]:
         """The other rows keep their own covariance: the part is marginalised over."""
-        rest = () if self.rows.all() else (self.data.subset(~self.rows),)
+        rest = self._rest()
         return tuple(kept for data in datasets for kept in (rest if data is self.data else (data,)))
+
+    def _rest(self) -> tuple[Dataset, ...]:
+        return () if self.rows.all() else (self.data.subset(~self.rows),)
+
+
+class LowPolarisation(Part):
+    """The whole CMB's low-l EE, which is in all its rows. Without it, tau has a flat prior."""
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    def _rest(self) -> tuple[Dataset, ...]:
+        return (without_low_EE(self.data),)
 
 
 def parts_of(datasets: Sequence[Dataset]) -> list[Part]:
@@ -46,6 +61,8 @@ def parts_of(datasets: Sequence[Dataset]) -> list[Part]:
         masks = {name: rows for name, rows in masks.items() if rows.any()}
         masks = masks if len(masks) > 1 else {"": np.ones(len(data), dtype=bool)}
         parts += [Part(data, name, rows) for name, rows in masks.items()]
+        if low_EE_of(data):
+            parts.append(LowPolarisation(data, "low-l EE", np.zeros(len(data), dtype=bool)))
     return parts
 
 

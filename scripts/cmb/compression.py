@@ -8,7 +8,8 @@ J comes from CAMB's differences along the six parameters of LCDM, the calibratio
 of dark energy, for which ln_lensing then stands. Least squares give the mean and the covariance of
 c, of which five are kept. Each v is a polynomial: what a neutrino mass, or curvature, does at fixed
 c. Its part within the span of J shifts the means, and the leading direction of its remainder is
-the row mnu_shape or omk_shape.
+the row mnu_shape or omk_shape. The table's supplement has the same rows without low-l EE, where tau
+is kept as a sixth, and the terms that both need if the mass and the curvature are large together.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,9 +25,18 @@ from scipy.linalg import block_diag, solve_triangular
 from cmb.band_powers import BandPowers, Spectra
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
-from cobaya_gengp.datasets.early import CURVATURE_TERMS, FITTED, MASS_TERMS, SHAPES
+from cobaya_gengp.datasets.early import (
+    CURVATURE_TERMS,
+    FITTED,
+    MASS_TERMS,
+    SHAPES,
+    cmb_rows,
+    far_terms,
+    ridge,
+)
 from cobaya_gengp.physics.cosmology import friedmann, radiation
 from cobaya_gengp.physics.cosmology.expansion import THEORIES
+from cobaya_gengp.physics.probes.cmb import WholeCMB
 
 KEPT = ("thetastar", "ombh2", "ombch2", "ln_lensing", "ln_amplitude")
 COORDINATES = (*KEPT, "ns", "tau", "calibration")
@@ -42,6 +52,14 @@ _STEPS |= {"calibration": 0.005}
 _DARK_ENERGY = {"w": -0.752, "wa": -0.86}  # DESI DR2 with the CMB and DES (arXiv:2503.14738)
 _MASSES = FITTED["mnu"][1] * np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
 _CURVATURES = np.array([-0.032, -0.016, -0.004, 0.008])  # the CMB alone leans to a closed universe
+# Masses and curvatures on, and to either side of, the ridge along which the lensing is as measured.
+_RIDGE = [
+    {"mnu": mass, "omk": round(ridge(mass) + side, 3)}
+    for mass in (0.3, 0.6, 0.8, 1.0)
+    for side in (-0.03, 0.0, 0.025)
+]
+_ON_RIDGE = {"ombh2": 0.0225, "omch2": 0.1185, "logA": 3.035, "ns": 0.97, "tau": 0.051}
+_NO_LOW_EE = (FIDUCIAL["tau"], 1e3)
 _LENSING = KEPT.index("ln_lensing")
 
 
@@ -106,7 +124,7 @@ class Compression:
         calibration_error: float = CALIBRATION_ERROR,
         lmax: int = LMAX,
     ) -> None:
-        self._bands, self._lmax = bands, lmax
+        self._bands, self._lmax, self._calibration_error = bands, lmax, calibration_error
         self._fiducial, self._low_EE = universe(lmax), tuple(tau)
         covariances = [band.marginal_cov(self._fiducial.spectra) for band in bands]
         priors = np.diag([tau[1], calibration_error]) ** 2
@@ -139,9 +157,27 @@ class Compression:
         marginalised = self._slopes[:, len(KEPT) :]
         return np.linalg.lstsq(marginalised, self._residual(at))[1].item()
 
+    def without_low_EE(self) -> "Compression":
+        return Compression(self._bands, _NO_LOW_EE, self._calibration_error, self._lmax)
+
     def table(self, name: str) -> Dataset:
-        of_masses = self._effects(self._at_best(mnu=mass) for mass in _MASSES)
-        of_curvatures = self._effects(self._at_best(omk=omk) for omk in _CURVATURES)
+        masses = [self._at_best(mnu=mass) for mass in _MASSES]
+        curvatures = [self._at_best(omk=omk) for omk in _CURVATURES]
+        table, far = self._rows(name, KEPT, masses, curvatures)
+        free, its_far = self.without_low_EE()._rows(name, (*KEPT, "tau"), masses, curvatures)
+        supplement = {
+            "far": far,
+            "values": dict(zip(table.quantities, table.values.tolist(), strict=True)),
+            "low_EE": list(self._low_EE),
+            "free_tau": {"rows": cmb_rows(free), "far": its_far},
+        }
+        return replace(table, supplement=supplement)
+
+    def _rows(
+        self, name: str, kept: Sequence[str], masses: list[Universe], curvatures: list[Universe]
+    ) -> tuple[Dataset, dict[str, list[float]]]:
+        """The `kept` coordinates and the two shapes, and each row's coefficients of `far_terms`."""
+        of_masses, of_curvatures = self._effects(masses), self._effects(curvatures)
         by_mass = polyfit(_MASSES, of_masses.T, len(MASS_TERMS) - 1)
         # The constant is CAMB's own: its flat and its curved code differ by rounding.
         constant, *by_curvature = polyfit(_CURVATURES, of_curvatures.T, len(CURVATURE_TERMS))
@@ -150,16 +186,22 @@ class Compression:
         for effects in (of_masses, of_curvatures - constant[:, None]):
             remainder = effects - spanned @ np.linalg.lstsq(spanned, effects)[0]
             spanned = np.column_stack([spanned, _leading_direction(remainder)])
-        shapes = spanned[:, len(COORDINATES) :].T
-        to_rows = np.vstack([self._to_coordinates[: len(KEPT)], shapes])
+        shapes, index = spanned[:, len(COORDINATES) :].T, [COORDINATES.index(key) for key in kept]
 
-        values = np.append(self.mean[: len(KEPT)], shapes @ self._residual(self._fiducial))
-        cov = block_diag(self.cov[: len(KEPT), : len(KEPT)], np.eye(len(SHAPES)))
-        labels = (*KEPT, *SHAPES)
+        values = np.append(self.mean[index], shapes @ self._residual(self._fiducial))
+        cov = block_diag(self.cov[np.ix_(index, index)], np.eye(len(SHAPES)))
+        labels = (*kept, *SHAPES)
         table = Dataset.from_arrays(0 * values, values, None, cov, "cmb", name, labels)
         order = [labels.index(label) for label in table.quantities]
-        terms = np.vstack([by_mass, by_curvature]) @ to_rows[order].T
-        return replace(table, extra=dict(zip(MASS_TERMS + CURVATURE_TERMS, terms, strict=True)))
+        to_rows = np.vstack([self._to_coordinates[index], shapes])[order]
+        terms = np.vstack([by_mass, by_curvature]) @ to_rows.T
+        table = replace(table, extra=dict(zip(MASS_TERMS + CURVATURE_TERMS, terms, strict=True)))
+
+        along = {key: np.array([[point[key]] for point in _RIDGE]) for key in ("mnu", "omk")}
+        effects = self._effects(universe(self._lmax, **_ON_RIDGE, **point) for point in _RIDGE)
+        missing = (to_rows @ (effects - constant[:, None])).T - WholeCMB(table).shifts(along)
+        far = np.linalg.lstsq(far_terms(**along), missing)[0]
+        return table, dict(zip(table.quantities, far.T.tolist(), strict=True))
 
     def _residual(self, at: Universe) -> Array:
         """The whitened data less their prediction."""

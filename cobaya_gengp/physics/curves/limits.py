@@ -1,11 +1,13 @@
 """What a curve can and cannot give, and the messages that say why."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.cosmology.quantities import Quantity
 from cobaya_gengp.physics.curves.base import Curve, why_no_growth
+from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.physics.probes.early import EarlyUniverse
 
 
@@ -56,11 +58,15 @@ def require_growth(curve: Curve, quantity: Quantity) -> None:
     )
 
 
+def has_bao(probes: Sequence[Probe]) -> bool:
+    return any(probe.data.kind == "bao" for probe in probes)
+
+
 def require_valid(curve: Curve, values: Values, weights: Array) -> None:
     """Raise AccuracyError if these samples lie where a compression of the CMB does not hold."""
     for probe in curve.probes:
         if isinstance(probe, EarlyUniverse):
-            probe.require_valid(values, weights)
+            probe.require_valid(values, weights, has_bao(curve.probes))
 
 
 def require_late_data(curve: Curve) -> None:
@@ -69,7 +75,7 @@ def require_late_data(curve: Curve) -> None:
     is_alone = all(isinstance(probe, EarlyUniverse) for probe in curve.probes)
     if curve.has_process and curve.has_lensing and is_alone and not is_pinned:
         raise InputError(
-            "with dark energy free, the CMB alone lets H0 run to where its compression does "
+            "with dark energy free, the CMB alone lets it run to where its compression does "
             "not hold; add BAO, supernovae or a prior on H0"
         )
 

@@ -13,6 +13,7 @@ from cobaya_gengp.physics.cosmology.early import BARYONS
 from cobaya_gengp.physics.probes.base import Probe
 
 _MOST_OUTSIDE = 0.025  # the share of a posterior that may lie where a compression does not hold
+_HOPELESS = 0.9
 
 
 class EarlyUniverse(Probe):
@@ -21,7 +22,6 @@ class EarlyUniverse(Probe):
     needs_distance = False
     shared_parameters: tuple[Parameter, ...] = (BARYONS,)
     figure = None
-    remedy = "add BAO or narrow that prior, or use CAMB with the likelihoods of the spectra"
 
     def __init__(self, data: Dataset) -> None:
         super().__init__(data)
@@ -42,18 +42,35 @@ class EarlyUniverse(Probe):
         """The ranges in which the compression holds. Heavy neutrinos slow before recombination."""
         return {"mnu": FITTED["mnu"]} if self.sets_scale else {}
 
-    def require_valid(self, values: Values, weights: Array) -> None:
+    def require_valid(self, values: Values, weights: Array, has_bao: bool = True) -> None:
         """An AccuracyError if these samples lie where the compression does not hold."""
-        if self.data.family == MOCK:  # it was made with the very formulas that fit it
-            return
         for name, (low, high) in self.valid_ranges.items():
-            column = np.broadcast_to(values.get(name, low), (len(weights), 1))[:, 0]
-            outside = np.average((column < low) | (column > high), weights=weights)
-            if outside > _MOST_OUTSIDE:
-                raise AccuracyError(
-                    f"{self.data.name} stands for the CMB only while {name} lies in [{low:g}, "
-                    f"{high:g}], and {outside:.0%} of this posterior lies outside; {self.remedy}"
-                )
+            if name in values:
+                outside = np.broadcast_to(self._is_outside(name, values), (len(weights), 1))
+                limit = f"{name} lies in [{low:g}, {high:g}]"
+                self._require_rare(outside[:, 0], weights, limit, self._remedies(name), has_bao)
+
+    def _is_outside(self, name: str, values: Values) -> Array:
+        low, high = self.valid_ranges[name]
+        return np.logical_or(values[name] < low, values[name] > high)
+
+    def _remedies(self, name: str) -> list[str]:
+        return [f"keep {name} within that range", "use CAMB with the likelihoods of the spectra"]
+
+    def _require_rare(
+        self, outside: Array, weights: Array | None, limit: str, remedies: list[str], has_bao: bool
+    ) -> None:
+        """Refuse a posterior of which too much is `outside` a limit."""
+        share = np.average(outside, weights=weights)
+        # A mock was made with the very formulas that fit it.
+        if share <= _MOST_OUTSIDE or self.data.family == MOCK:
+            return
+        # More data cannot help where the priors leave no way back.
+        remedies = ["add BAO"] * (not has_bao and bool(share < _HOPELESS)) + remedies
+        raise AccuracyError(
+            f"{self.data.name} stands for the CMB only while {limit}, and {share:.0%} of this "
+            f"posterior lies outside; {', or '.join(remedies)}"
+        )
 
     def needs_hubble(self, z: Array) -> Array:
         return np.zeros(len(z), dtype=bool)

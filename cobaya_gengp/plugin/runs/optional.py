@@ -1,4 +1,4 @@
-"""Which of the optional parameters a component has in a run: mnu, gamma and the amplitudes.
+"""Which of the optional parameters a component has in a run: mnu, gamma, tau and the amplitudes.
 
 A direct fit finds them in its data and its `priors`. Under Cobaya the data belong to other
 components, and a prior may stand in the top-level `params` block.
@@ -18,6 +18,7 @@ from cobaya_gengp.physics.cosmology.early import NEUTRINO_MASS
 from cobaya_gengp.physics.cosmology.growth import AMPLITUDE, GAMMA, SIGMA8
 from cobaya_gengp.physics.curves.optional import optional_parameters
 from cobaya_gengp.physics.probes import probe_of
+from cobaya_gengp.physics.probes.cmb import OPTICAL_DEPTH
 from cobaya_gengp.plugin.runs import frames
 from cobaya_gengp.plugin.runs.entries import (
     built_likelihood,
@@ -36,7 +37,9 @@ AMPLITUDES = frozenset((AMPLITUDE.name, SIGMA8.name))
 def priors_for_gp(datasets: Sequence[Dataset], prefix: str) -> dict[str, Any]:
     """The priors that `params` adds to a GP on dark energy. Its data bring the amplitude."""
     has_growth = AMPLITUDES & _shared_parameters(datasets)
-    return _priors([NEUTRINO_MASS.name, *[GAMMA.name] * bool(has_growth)], (), prefix)
+    names = [NEUTRINO_MASS.name, *[GAMMA.name] * bool(has_growth)]
+    names += [OPTICAL_DEPTH.name] * any(data.kind == "cmb" for data in datasets)
+    return _priors(names, (), prefix)
 
 
 def priors_for_theory(has_early_universe: bool, chosen: Collection[str] = ()) -> dict[str, Any]:
@@ -102,7 +105,9 @@ def _given(run: Mapping[str, Any], names: Collection[str], prefix: str) -> dict[
 
 def _default_range(name: str) -> list[float]:
     """The default range of a parameter as a list, which is what a stored input holds."""
-    return list(cast(tuple[float, float], OPTIONAL[name].default))
+    return list(
+        cast(tuple[float, float], (OPTIONAL | {OPTICAL_DEPTH.name: OPTICAL_DEPTH})[name].default)
+    )
 
 
 def _needed_by_likelihoods(run: Mapping[str, Any]) -> set[str]:

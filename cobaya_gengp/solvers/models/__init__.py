@@ -2,6 +2,7 @@
 
 from cobaya_gengp.physics.curves import curve_of
 from cobaya_gengp.physics.hubble_prior import with_hubble_prior
+from cobaya_gengp.physics.optical_depth import for_priors
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.solvers.models.base import Model
@@ -28,6 +29,7 @@ def build_model(spec: Specification) -> Model:
 
 def with_data(spec: Specification, datasets: tuple) -> Specification:
     """The same model for other data, which may have fewer or more parameters."""
+    datasets = for_priors(datasets, spec.priors)
     optional = {name: prior for name, prior in (spec.priors or {}).items() if name in OPTIONAL}
     names = build_model(spec.changed(datasets=datasets, priors=optional)).priors.forms
     priors = {name: prior for name, prior in (spec.priors or {}).items() if name in names}
