@@ -1,9 +1,12 @@
 """Samples and curves, for work outside the report."""
 
 import io
+from collections.abc import Mapping
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 
+from cobaya_gengp.arrays import Array
 from cobaya_gengp.report.bands import Bands
 from cobaya_gengp.report.derived import draw_derived
 from cobaya_gengp.report.formats import csv_text
@@ -31,6 +34,16 @@ def getdist_files(result: Posterior) -> dict[str, str]:
         "samples.ranges": "".join(f"{name} {a:.8g} {b:.8g}\n" for name, (a, b) in ranges.items()),
         "samples.properties.ini": "sampler = uncorrelated\nburn_removed = T\n",
     }
+
+
+def npz_file(arrays: Mapping[str, Array]) -> bytes:
+    """What `numpy.load` reads. It holds no date, so the same arrays give equal bytes."""
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(ZipInfo(f"{name}.npy"), "w") as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)
+    return content.getvalue()
 
 
 def draw_files(

@@ -23,7 +23,7 @@ from cobaya_gengp.report.style import paper_style, save
 from cobaya_gengp.report.summary import Summary, summarise, tested
 from cobaya_gengp.report.verdicts import verdicts
 from cobaya_gengp.results.fits import optimized_of
-from cobaya_gengp.results.posterior import Posterior
+from cobaya_gengp.results.posterior import KEPT_CURVES, Posterior
 from cobaya_gengp.results.queries import Omegam
 
 Files = dict[str, bytes | str]
@@ -58,7 +58,7 @@ class Options:
 
 def possible_names(options: Options) -> list[str]:
     """All the files that `render` may give, whatever the result."""
-    names = ["summary.json", "report.html", "bands.csv", "derived.csv", "drift.csv"]
+    names = ["summary.json", "report.html", "bands.csv", "derived.csv", "drift.csv", KEPT_CURVES]
     names += ["parameters.tex", *(f"{stem}.tex" for stem in _TABLES)]
     names += [f"{stem}.{extension}" for stem in _FIGURES for extension in ("pdf", "png")]
     if options.samples:
@@ -100,6 +100,8 @@ def render(result: Posterior, options: Options) -> tuple[Summary, Files]:
     files["report.html"] = page(title, warnings, tables, notes, captions, files, answers)
     if options.samples and result.method == "marginalized" and result.samples.fitted:
         files |= exports.getdist_files(result)
+    if result.kept_curves:
+        files[KEPT_CURVES] = exports.npz_file(result.kept_curves)
     if options.draws:
         files |= exports.draw_files(result, bands, options.draws, options.omegam, seed)
     return summary, files

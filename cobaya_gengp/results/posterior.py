@@ -35,6 +35,8 @@ from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.verdicts.agreement import Agreement, agreement, tension_note, worst_row
 from cobaya_gengp.verdicts.normal_priors import magnitude_pull, parameter_chi2
 
+KEPT_CURVES = "exact_curves.npz"  # the file of `kept_curves`, in a report
+
 _FIRST_TOPICS = ("tension", "convergence", "misfit")
 _BAD_FIT = 1e-3  # the chance of a larger chi2
 _DEFAULT_Z_MAX = 2.0  # for a run whose data we cannot read
@@ -67,6 +69,7 @@ class Posterior(Queries):
     drift_significance: Mapping[str, Significance] = field(default_factory=dict)  # by data set
     tests: Mapping[str, Significance] = field(default_factory=dict)  # by the name of the null
     saved_agreement: list[Agreement] | None = None  # of a saved fit that cannot be evaluated
+    kept_curves: Mapping[str, Array] = field(default_factory=dict)  # spare loading a chain again
     plug_in: list[Posterior] = field(default_factory=list)  # the fit of `best`, once it is made
 
     def __repr__(self) -> str:

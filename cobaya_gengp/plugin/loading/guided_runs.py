@@ -22,6 +22,7 @@ from cobaya_gengp.plugin.loading.gp_runs import (
     to_optimise,
     with_all_data,
 )
+from cobaya_gengp.plugin.loading.kept_curves import KeptCurves
 from cobaya_gengp.plugin.loading.run_data import (
     RunData,
     class_of,
@@ -66,13 +67,12 @@ def from_background(
     values = _own_values(run, guided)
     values |= {n: run.column(n)[:, None] for n in {"rdrag"} & run.info["params"].keys()}
     ensemble = Ensemble(model, values | own_columns(run, datasets), run.weights)
-    ensemble = _with_curves(run, guided, values, ensemble)
+    ensemble, kept = _with_curves(run, guided, values, ensemble)
     samples = _samples(run, guided, values | _columns(run, "H0"), model.curve.derived)
     priors = described(run, guided, "")
     priors |= {name: run.param(name)["prior"] for name in samples.fitted if name not in priors}
-    return Posterior(
-        ensemble, samples, "marginalized", datasets, unknown_terms, priors=priors, best=best
-    )
+    result = Posterior(ensemble, samples, "marginalized", datasets, unknown_terms, priors=priors)
+    return replace(result, best=best, kept_curves=kept)
 
 
 def from_camb(run: StoredRun, options: dict[str, Any], others: RunData, seed: int) -> Posterior:
@@ -98,8 +98,9 @@ def from_camb(run: StoredRun, options: dict[str, Any], others: RunData, seed: in
     samples = _samples(run, guided, values, {n: run.param(n).get("latex") or n for n in outputs})
     priors = {n: p for n, p in described(run, guided, "").items() if n in guided.own_priors.forms}
     priors |= {name: run.param(name)["prior"] for name in samples.fitted if name not in priors}
-    ensemble = _with_curves(run, guided, own | given, ensemble)
-    return Posterior(ensemble, samples, "marginalized", datasets, unknown_terms, priors=priors)
+    ensemble, kept = _with_curves(run, guided, own | given, ensemble)
+    result = Posterior(ensemble, samples, "marginalized", datasets, unknown_terms, priors=priors)
+    return replace(result, kept_curves=kept)
 
 
 def _as_sampled(run: StoredRun, cls: type[GuidedCurve], options: dict[str, Any]) -> GuidedModel:
@@ -131,8 +132,11 @@ def _samples(
 
 def _with_curves(
     run: StoredRun, guided: GuidedModel, inputs: Columns, ensemble: Ensemble
-) -> Ensemble:
-    """Rebuilds the curve of each sample that is kept, from the `inputs` of its guide."""
+) -> tuple[Ensemble, Columns]:
+    """Rebuild the curve of each sample that is kept, from the `inputs` of its guide.
+
+    The arrays that a report keeps of them are returned too.
+    """
     likelihoods = run.info["likelihood"].items()
     priors = [f"chi2__{n}" for n, o in likelihoods if class_of(n, o, "likelihood") is GPPrior]
     if len(priors) != 1:
@@ -140,14 +144,26 @@ def _with_curves(
     numbered = replace(ensemble, values={"row": np.arange(len(ensemble))}).thinned(_CURVES)
     rows = numbered.values["row"]
     kept = ensemble.take(rows, numbered.weights)
-    points = each(rows_of(inputs | _columns(run, *guided.auxiliary), rows))
-    curves, log_ratios = np.full((len(kept), len(guided.sites)), np.nan), np.zeros(len(kept))
+    sampled, store = (
+        rows_of(inputs | _columns(run, *guided.auxiliary), rows),
+        KeptCurves(run.prefix),
+    )
     with one_thread():
-        for i, values in enumerate(progress("curves", points, total=len(kept))):
-            if guide := guided.guide(values):
-                curves[i], _, log_ratios[i] = guided.draw(guide, values)
+        sources = [sampled[name] for name in sorted(sampled)]
+        drawn = store.recalled(guided, sources, lambda: _drawn(guided, sampled))
+        curves, log_ratios = drawn["curves"], drawn["log_ratios"]
         found = kept.model.observables.histories(kept.values, curves).values
     for column, rebuilt in (("H0", found["H0"][:, 0]), (priors[0], -2 * log_ratios)):
         if column in run.table and not np.median(np.abs(rebuilt - run.column(column)[rows])) < 0.02:
             raise mismatch(run, column)
-    return replace(kept, values=dict(found), known=curves)
+    return replace(kept, values=dict(found), known=curves), store.arrays
+
+
+def _drawn(guided: GuidedModel, sampled: Columns) -> Columns:
+    """The curve of each sample, and its ln p - ln q."""
+    count = len(next(iter(sampled.values())))
+    curves, log_ratios = np.full((count, len(guided.sites)), np.nan), np.zeros(count)
+    for i, values in enumerate(progress("curves", each(sampled), total=count)):
+        if guide := guided.guide(values):
+            curves[i], _, log_ratios[i] = guided.draw(guide, values)
+    return {"curves": curves, "log_ratios": log_ratios}
