@@ -5,10 +5,10 @@ dark matter follows (Peebles 1980, section 10; ' is d/da)
 
     (a^3 H D')' = 1.5 H0^2 Omega_cb D / (a^2 H)
 
-Heavy neutrinos are slow enough to fall in too. Their contrast on the scale of sigma8 is then a share
-s = (1 + k / k_fs)^-2 of that one (Ali-Haimoud & Bird 2013, arXiv:1209.0461), and Omega_cb becomes
-Omega_cb + s Omega_nu. `today` and `ln_lensing` leave that out: they are coordinates of the whole
-CMB's tables, whose terms in the mass hold the rest.
+Heavy neutrinos are slow enough to fall in too. Their contrast on the scale of sigma8 is then a
+share s = (1 + k / k_fs)^-2 of that one (Ali-Haimoud & Bird 2013, arXiv:1209.0461), and Omega_cb
+becomes Omega_cb + s Omega_nu. `today` and `ln_lensing` leave that out: they are coordinates of the
+whole CMB's tables, whose terms in the mass hold the rest.
 
 Stored runs and the tables of the whole CMB freeze the numbers of this module.
 """
@@ -131,14 +131,14 @@ class Growth:
     def dark_share(self, z: Any) -> Array:
         """Dark energy's share of H^2: what matter, radiation and curvature leave of it."""
         (others,) = friedmann.others_series(self._values, NODES, 0)
-        return _interpolated(1 - others * (self._values["H0"] / self._hubble()) ** 2, z)
+        return _interpolated(1 - others * (self._values["H0"] / self.hubble()) ** 2, z)
 
     def excess_sachs_wolfe(self) -> Array:
         """The integrated Sachs-Wolfe power at l = 10, less LCDM's, in units of Planck's LCDM's.
 
         The LCDM that is taken off has the same matter, curvature and distance to last scattering.
         """
-        square = (self._hubble() / self._values["H0"]) ** 2
+        square = (self.hubble() / self._values["H0"]) ** 2
         (others,) = friedmann.others_series(self._values, NODES, 0)
 
         def distance(square: Array, power: float = -0.5) -> Array:
