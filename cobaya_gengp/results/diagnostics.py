@@ -15,6 +15,7 @@ from cobaya_gengp.priors import Priors
 from cobaya_gengp.results.magnitude import with_magnitude
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.scale import PLAIN, RELATIVE, SOUND_HORIZON
+from cobaya_gengp.results.whole_cmb import with_whole_cmb
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.verdicts.remarks import check_priors
 from cobaya_gengp.verdicts.theory_notes import with_theory_notes
@@ -28,6 +29,7 @@ _LOOSEST_CALIBRATION = 0.15  # the 68% width of H0, over H0
 def annotate(result: Posterior) -> Posterior:
     """Adds the notes and diagnostics that do not depend on how the samples were made."""
     require_precision(result.ensemble)
+    result = with_whole_cmb(result)
     return with_theory_notes(check_priors(_check_amplitude(with_magnitude(_check_scale(result)))))
 
 

@@ -59,7 +59,8 @@ def _worst(model: Model, histories: ExpansionHistory) -> BadData | None:
         cause += f"its {data.quantities[row]} at z = {data.z[row]:g} is {pulls[row]:+.0f} errors "
         cause += f"off. Correct that row, or leave it out with drop: [{data.z[row]:g}]"
     else:
+        most = 3 * np.std(pulls * data.errors)
         cause += f"its scatter is {np.sqrt(chi2 / len(data)):.1f} times its errors. "
-        cause += "Check its units, and that its errors include any intrinsic scatter"
+        cause += f"Check its units, or fit an intrinsic scatter with `scatter: 0,{most:.1g}`"
     cause += ". If it fits well alone, the sets disagree" * (len(model.datasets) > 1)
     return BadData(cause, bool(chdtrc(len(data), chi2) < _HOPELESS))

@@ -326,7 +326,7 @@ def _calibrations(model: Model) -> dict[str, float]:
     """The values at which the user's priors fix or centre the rulers, the candles and growth."""
     forms = model.priors.forms
     centres = {name: forms[name].in_mocks for name in OPTIONAL if name in forms}
-    for name in ("rdrag", "ombh2", "Mb", "sigma8", *OPTIONAL):
+    for name in ("rdrag", "ombh2", "Mb", "sigma8", "tau", *OPTIONAL):
         prior = (model.spec.priors or {}).get(name, {})
         if not isinstance(prior, Mapping):
             centres[name] = prior

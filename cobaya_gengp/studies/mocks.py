@@ -23,6 +23,7 @@ from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition,
 from cobaya_gengp.physics.curves.base import Realisation
 from cobaya_gengp.physics.curves.truth import true_sites
 from cobaya_gengp.physics.observables import Observables
+from cobaya_gengp.physics.optical_depth import for_priors
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.probes.supernovae import has_apparent_magnitudes
 from cobaya_gengp.physics.specification import Specification
@@ -99,6 +100,7 @@ class Truth:
     ) -> None:
         given, defaults = _checked(given), dict(defaults or {})
         table = _table_of(history)
+        datasets = for_priors(datasets, given)  # a true tau makes it a row of the whole CMB
         self._datasets = [replace(data, priors={}) for data in datasets]  # Mb is ours to choose
         drifting = [_with_true_drift(data, given) for data in self._datasets]
         optional = {name: x for name, x in (defaults | given).items() if name in OPTIONAL}

@@ -12,7 +12,9 @@ from cobaya.theory import Provider
 
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.optical_depth import for_priors
 from cobaya_gengp.physics.probes import probe_of
+from cobaya_gengp.plugin.components.base import logged
 from cobaya_gengp.plugin.components.data import DataComponent
 from cobaya_gengp.plugin.components.served import served_probe
 from cobaya_gengp.plugin.runs.declarations import declarations
@@ -53,13 +55,23 @@ class GaussianLikelihood(DataComponent, Likelihood):
 
     def initialize(self) -> None:
         super().initialize()
-        self.probes = [probe_of(data) for data in self.datasets]
-        self._served = [served_probe(probe) for probe in self.probes]
         self._priors = _own_priors(self.datasets)
+        self._serve(self.datasets)
+
+    def initialize_with_params(self) -> None:
+        if "tau" in self.input_params:  # its prior replaces the whole CMB's low-l EE
+            with logged(self.get_name()):
+                self._serve(for_priors(self.datasets, {"tau": None}))
+        super().initialize_with_params()
+
+    def _serve(self, datasets: Sequence[Dataset]) -> None:
+        self.probes = [probe_of(data) for data in datasets]
+        self._served = [served_probe(probe) for probe in self.probes]
         self._units = {name: 1.0 for served in self._served for name in served.parameters}
 
     def get_can_support_params(self) -> list[str]:
-        return [prior.name for prior in self._priors.all]
+        has_tau = any(data.kind == "cmb" for data in self.datasets)
+        return [prior.name for prior in self._priors.all] + ["tau"] * has_tau
 
     def _needed_params(self) -> list[str]:
         return self._priors.names
@@ -175,8 +187,9 @@ class CMB(GaussianLikelihood):
     ----------
     data : str, dict or list, default "planck_early"
         ``planck_early``, ``planck_early_desi`` and ``bbn`` go beside CAMB, `GPBackground` with the
-        early universe, or one of our theories with ``radiation: true``. ``planck2018`` and
-        ``planck_act_lensing`` go beside the last two.
+        early universe, or one of our theories with ``radiation: true``. The whole CMB
+        (``planck2018``, ``planck_act_lensing``, ``p_act`` or ``cmb_spa``) goes beside the last
+        two; a prior on ``tau`` in the ``params`` block replaces its low-l EE.
 
     Examples
     --------
@@ -188,4 +201,6 @@ class CMB(GaussianLikelihood):
     """
 
     _kinds = ("early", "cmb")
-    _expected = "planck2018, planck_act_lensing, planck_early, planck_early_desi or bbn"
+    _expected = (
+        "planck2018, planck_act_lensing, p_act, cmb_spa, planck_early, planck_early_desi or bbn"
+    )

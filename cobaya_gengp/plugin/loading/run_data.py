@@ -1,6 +1,6 @@
 """What a stored run is made of: its curves, its measurements, and its other terms."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -114,9 +114,10 @@ def external_priors(run: StoredRun) -> list[str]:
     return [f"the prior {name}" for name in run.info.get("prior") or () if name not in ours]
 
 
-def own_columns(run: StoredRun, datasets: Iterable[Dataset]) -> dict[str, Array]:
+def own_columns(run: StoredRun, datasets: Sequence[Dataset]) -> dict[str, Array]:
     """The parameters that belong to these data sets, such as those of drifts, as columns."""
     names = [param.name for data in datasets for param in probe_of(data).own.parameters]
+    names += ["tau"] * any("tau" in data.quantities for data in datasets)
     return {name: run.column(name)[:, None] for name in names}
 
 

@@ -15,6 +15,7 @@ from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.curves import curve_of
 from cobaya_gengp.physics.hubble_prior import with_hubble_prior
 from cobaya_gengp.physics.observables import Observables
+from cobaya_gengp.physics.optical_depth import with_optical_depth
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.probes.supernovae import with_magnitude_prior
 from cobaya_gengp.physics.specification import Specification
@@ -74,7 +75,7 @@ class Model(ABC):
     is_cheap = False  # whether an evaluation takes well under a millisecond
 
     def __init__(self, spec: Specification) -> None:
-        spec = with_hubble_prior(spec)
+        spec = with_optical_depth(with_hubble_prior(spec))
         self.datasets = with_magnitude_prior(spec.datasets, spec.priors)
         integrated = {name: prior for data in self.datasets for name, prior in data.priors.items()}
         self.probes = [probe_of(data) for data in self.datasets]

@@ -19,7 +19,7 @@ from cobaya_gengp.studies.comparison.records import Row
 from cobaya_gengp.studies.prior_variants import prior_variants
 
 # A model has these only if they are given a prior, so no default model lists them.
-_ONLY_IF_GIVEN = (*MEASURABLE, "Mb", *OPTIONAL)
+_ONLY_IF_GIVEN = (*MEASURABLE, "Mb", "tau", *OPTIONAL)
 
 
 def with_priors(specs: list[Specification], priors: Any) -> list[Specification]:
