@@ -9,6 +9,8 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+_LARGE_BLOCK = 31 << 20  # bytes: just under the most that glibc adapts to
+
 
 def progress(label: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
     """A bar on standard error: after 1 s on a terminal, and every half minute in a job's log."""
@@ -23,6 +25,10 @@ def one_thread() -> AbstractContextManager[Any]:
 
 @cache
 def _controller() -> ThreadpoolController:
+    import numpy as np
     import scipy.linalg  # noqa: F401  # so that SciPy's BLAS is loaded, and found
 
+    # glibc hands each large temporary array back to the system, to fault its pages in again for
+    # the next, until it has once seen a larger block freed. That took a tenth of a fit's time.
+    np.empty(_LARGE_BLOCK, np.uint8)
     return ThreadpoolController()

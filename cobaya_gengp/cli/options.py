@@ -31,8 +31,8 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         metavar="DATA",
         help="your own tables, or built-in names: cc32 (the default), cc32_diag, cc32_favale, "
         "desi_dr2, desi_dr2_lya_fs, desi_dr1, desi_dr2_hubble, union3, union3.1, pantheonplus, "
-        "pantheonplus_shoes, des_dovekie, planck_act_lensing, planck2018, p_act, cmb_spa, planck_early, "
-        "planck_early_desi, bbn, gold2018",
+        "pantheonplus_shoes, des_dovekie, planck_act_lensing, planck2018, p_act, cmb_spa, "
+        "planck_early, planck_early_desi, bbn, gold2018",
     )
     group = parser.add_argument_group("data")
     group.add_argument(

@@ -1,5 +1,6 @@
 """Direct fits: the marginalised or the optimised posterior of a model, with no chain."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.samples import Samples
 from cobaya_gengp.solvers.best import best_point
 from cobaya_gengp.solvers.ensemble import Ensemble
-from cobaya_gengp.solvers.fast.correction import correct, resolution_error
+from cobaya_gengp.solvers.fast.correction import Correction, correct, resolution_error
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
@@ -50,13 +51,18 @@ def marginalized_fit(
     return _finished(result)
 
 
-def from_samples(ensemble: Ensemble, H0: Array | None, seed: int) -> Posterior | None:
+def from_samples(
+    ensemble: Ensemble,
+    H0: Array | None,
+    seed: int,
+    corrected: Callable[[Ensemble, int], Correction | None] = correct,
+) -> Posterior | None:
     """Make a result of a chain's samples; None if their likelihood was too approximate."""
     if not isinstance(ensemble.model, JointModel):
         result = _result(ensemble, H0, "marginalized", seed)
         return replace(result, ensemble=ensemble.thinned(ensemble.model.affordable_samples()))
     # A chain's likelihood followed its scatter, and the draws of `correct` would not.
-    if not (is_exact(ensemble.model) and (correction := correct(ensemble, seed))):
+    if not (is_exact(ensemble.model) and (correction := corrected(ensemble, seed))):
         return None
     exact = correction.ensemble
     return _result(exact, exact.values["H0"][:, 0], "marginalized", seed).with_diagnostics(

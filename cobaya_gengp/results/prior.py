@@ -42,6 +42,8 @@ def prior_ensemble(model: Model, forms: Mapping[str, Any], seed: int) -> Ensembl
     values = {name: np.repeat(column, each, axis=0) for name, column in shared.items()}
     if len(model.sites):
         known = np.concatenate(unknowns.curve.prior(shared)[0].draw(each, rng))
+        # No band of the prior needs the early universe or lensing, so none is worked out.
+        values |= dict.fromkeys(model.curve.derived, np.full((len(known), 1), np.nan))
     for process in unknowns.processes:
         values[process.name] = np.concatenate(process.prior(shared).draw(each, rng))
     return Ensemble(model, values, np.ones(len(points) * each), known)

@@ -285,9 +285,12 @@ def _leapfrog(root_share: Array, pull: Array | None = None) -> tuple[Array, Arra
     first_rate = (np.sqrt(1 + 24 * root[0] * source[0]) - 1) / 4
     factor, momentum = np.empty_like(root), np.empty_like(root)
     factor[0], momentum[0] = 1.0, first_rate * np.sqrt(_A[0]) / root[0]
-    for i, (kick, drift) in enumerate(zip(_KICK, _DRIFT, strict=True)):
-        momentum[i + 1] = momentum[i] + kick * source[i] * factor[i]
-        factor[i + 1] = factor[i] + drift * (root[i] + root[i + 1]) * momentum[i + 1]
+    column = (-1, *[1] * (root.ndim - 1))
+    kicks = _KICK.reshape(column) * source[:-1]
+    drifts = _DRIFT.reshape(column) * (root[:-1] + root[1:])
+    for i, (kick, drift) in enumerate(zip(kicks, drifts, strict=True)):
+        momentum[i + 1] = momentum[i] + kick * factor[i]
+        factor[i + 1] = factor[i] + drift * momentum[i + 1]
     return np.moveaxis(factor, 0, -1), np.moveaxis(momentum, 0, -1)
 
 

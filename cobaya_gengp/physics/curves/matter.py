@@ -178,12 +178,16 @@ class MatterEvaluator(GridEvaluator):
         is_complete = self.trusts_values and self.curve.derived.keys() <= values.keys()
         with np.errstate(all="ignore"):
             derivatives = self.curve.hubble(values, self.z, Process(realisation, self._here), order)
-            inverse = 1 / self.along(values, realisation)
-            past = self.curve.density_past_end(values, realisation)
-            comoving = inverse @ self._here.distance.T if self.distances else None
-            if comoving is not None and self._past.any():
-                comoving[..., self._past] += self._beyond(values, past)
-            if "ombh2" in values and not (is_complete and "thetastar" in values):
+            lacks_early = "ombh2" in values and not (is_complete and "thetastar" in values)
+            comoving = None
+            if self.distances or lacks_early:
+                inverse = 1 / self.along(values, realisation)
+                past = self.curve.density_past_end(values, realisation)
+            if self.distances:
+                comoving = inverse @ self._here.distance.T
+                if self._past.any():
+                    comoving[..., self._past] += self._beyond(values, past)
+            if lacks_early:
                 values |= early.early_universe(values, past, Z_CONSTANT, inverse @ self._to_end)
         structure = self.curve.growth_of(values, realisation)
         if not is_complete:

@@ -13,6 +13,7 @@ from cobaya_gengp.numerics.mixture import resample
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.plugin.components.gp import gp_model
 from cobaya_gengp.plugin.loading.chains import StoredRun
+from cobaya_gengp.plugin.loading.kept_curves import KeptCurves
 from cobaya_gengp.plugin.loading.run_data import (
     RunData,
     external_priors,
@@ -51,7 +52,8 @@ def from_gp(
     with one_thread():
         cheaper = large_data.adequate_compression(model, ensemble)
     ensemble = replace(ensemble, model=cheaper.model if cheaper else model)
-    result = fits.from_samples(ensemble, H0, seed)
+    kept = KeptCurves(run.prefix)
+    result = fits.from_samples(ensemble, H0, seed, kept.corrected)
     if result is None:
         return _fitted_afresh(run, best, seed)
     if H0_data:
@@ -65,6 +67,7 @@ def from_gp(
         other_likelihoods=tuple(unknown_terms),
         priors=described(run, model, prefix),
         best=best,
+        kept_curves=kept.arrays,
     )
 
 

@@ -12,6 +12,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.installed import add_packages_path
 from cobaya_gengp.errors import InputError
+from cobaya_gengp.physics.optical_depth import for_priors
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.probes.measured import Measured
 from cobaya_gengp.plugin.components.gp import GP
@@ -58,6 +59,7 @@ def run_data(run: StoredRun) -> RunData:
             continue
         if is_ours(cls):
             datasets = run.data(options["data"], options["data_checksums"])
+            datasets = for_priors(datasets, dict.fromkeys(options.get("input_params") or ()))
             # No file holds the functions of a Measurement.
             found.unread += [data.name for data in datasets if data.kind == Measured.kind]
             found.background += [data for data in datasets if data.kind != Measured.kind]
