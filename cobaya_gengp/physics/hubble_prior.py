@@ -17,6 +17,7 @@ from cobaya_gengp.physics.cosmology.growth import AMPLITUDE
 from cobaya_gengp.physics.curves import known_curves
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.probes.derived import OF_EARLY_UNIVERSE, DerivedValue
+from cobaya_gengp.physics.probes.measured import Measured
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.priors import Priors
 
@@ -32,6 +33,7 @@ _FARTHEST = 3.0  # a factor from the example, past which a value must be in othe
 
 def with_hubble_prior(spec: Specification) -> Specification:
     """Each prior on a derived parameter becomes what it is: one measurement, among the data."""
+    _require_matter(spec)
     if not isinstance(spec.priors, Mapping) or spec.priors.keys().isdisjoint(MEASURABLE):
         return spec
     priors, datasets = dict(spec.priors), list(spec.datasets)
@@ -81,14 +83,25 @@ def _has_matter(spec: Specification) -> bool:
     return curve is None or curve.has_matter
 
 
+def _require_matter(spec: Specification) -> None:
+    """Name the function that asks a curve for what it lacks, which the curve itself could not."""
+    for data in (data for data in spec.datasets if data.definition and not _has_matter(spec)):
+        for name in Measured(data).of_matter:
+            raise InputError(f"{data.name}: predict asks for {name}, {_why_no_matter(spec)}")
+
+
+def _why_no_matter(spec: Specification) -> str:
+    return (
+        f"which needs the density of matter; curve: {spec.curve} does not tell that from dark "
+        "energy, so use curve: w, curve: f_de or a theory"
+    )
+
+
 def _require_given(name: str, spec: Specification) -> None:
     if any(data.kind == "xy" for data in spec.datasets):
         raise InputError(f"plain (x, y) data have no {name}")
     if name != "H0" and not _has_matter(spec):
-        raise InputError(
-            f"a prior on {name} needs the density of matter, which curve: {spec.curve} does not "
-            "tell from dark energy; use curve: w, curve: f_de or a theory"
-        )
+        raise InputError(f"there is a prior on {name}, {_why_no_matter(spec)}")
 
 
 def _as_row(name: str, given: Any) -> Dataset | None:

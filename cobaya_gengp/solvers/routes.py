@@ -5,7 +5,8 @@ from typing import cast
 
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import one_thread
-from cobaya_gengp.numerics.marginalise import WORST_ERROR
+from cobaya_gengp.numerics.marginalise import MOST_PARAMETERS, WORST_ERROR
+from cobaya_gengp.parameters import Role
 from cobaya_gengp.solvers.bad_data import bad_data
 from cobaya_gengp.solvers.fast.correction import resolution_error
 from cobaya_gengp.solvers.fast.sampler import fast_solution, surrogate_of
@@ -14,7 +15,7 @@ from cobaya_gengp.solvers.integration import integrated_solution
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.solution import Solution
-from cobaya_gengp.solvers.tuning import tuned
+from cobaya_gengp.solvers.tuning import as_joint, tuned
 
 SAMPLERS = ("auto", "general")
 _HOPELESS_EFFORT = 0.1  # a fit to data that nothing describes is only to be looked at
@@ -35,8 +36,24 @@ def solve(model: Model, seed: int, tolerance: float, sampler: str = "auto") -> S
             try:
                 return integrated_solution(model, seed, tolerance)
             except AccuracyError:
-                pass
-        return general_solution(model, seed, tolerance)
+                if found := _with_many_parameters(model, seed, tolerance):
+                    return found
+        return _of(model, general_solution(tuned(model), seed, tolerance))
+
+
+def _of(model: Model, found: Solution) -> Solution:
+    """Return the solution as that of the model which was asked for, and not of its tuned twin."""
+    return replace(found, ensemble=replace(found.ensemble, model=model))
+
+
+def _with_many_parameters(model: Model, seed: int, tolerance: float) -> Solution | None:
+    """The fast path for a theory, where the data's own parameters are too many to integrate."""
+    is_own = [p.parameter.role in (Role.NUISANCE, Role.NOISE) for p in model.priors.free]
+    if not len(is_own) - sum(is_own) <= MOST_PARAMETERS < len(is_own):
+        return None
+    surrogate = surrogate_of(as_joint(tuned(model)))
+    found = fast_solution(surrogate, seed, tolerance) if surrogate else None
+    return found and _of(model, found)
 
 
 def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: bool) -> Solution:
@@ -56,4 +73,4 @@ def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: boo
         cause, _ = (cause, None) if cause else bad_data(model, None) or (str(error), None)
         raise AccuracyError(cause) from None
     diagnostics = {**found.diagnostics, "resolution_error": resolution}
-    return replace(found, ensemble=replace(found.ensemble, model=given), diagnostics=diagnostics)
+    return _of(given, replace(found, diagnostics=diagnostics))

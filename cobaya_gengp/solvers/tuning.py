@@ -17,7 +17,6 @@ from cobaya_gengp.physics.observables import in_batches
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.physics.probes.noise import Guide, is_diagonal, with_guide
 from cobaya_gengp.priors import Prior
-from cobaya_gengp.solvers.best import best_point
 from cobaya_gengp.solvers.fast.sampler import surrogate_of
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
@@ -48,11 +47,14 @@ def tuned(model: Model) -> Model:
     return model
 
 
+def as_joint(model: Model) -> JointModel:
+    """Return the model in the form that Gauss-Newton solves. A theory is one with no GP."""
+    return model if isinstance(model, JointModel) else JointModel(model.spec)
+
+
 def _most_probable(model: Model) -> ExpansionHistory | None:
-    if isinstance(model, JointModel):
-        surrogate = surrogate_of(model)
-        return surrogate.most_probable() if surrogate else None
-    return model.observables.histories(model.priors.columns(best_point(model)[None]), np.empty(0))
+    surrogate = surrogate_of(as_joint(model))
+    return surrogate.most_probable() if surrogate else None
 
 
 def _guided_by(model: Model, histories: ExpansionHistory) -> Model:
@@ -65,13 +67,17 @@ def _guided_by(model: Model, histories: ExpansionHistory) -> Model:
         values = probe.own.values(histories.values)
         own = {param.name: np.ravel(values[param.name]).item() for param in probe.parameters}
         log_like = partial(in_batches, likelihood, predicted, rows=len(probe.data))
-        densities = {}
+        densities, typical = {}, {}
         for name in (param.name for param in probe.parameters if param.role is Role.NOISE):
             if not (prior := model.priors.by_name[probe.own.full_name(name)]).is_fixed:
                 densities[name] = _density(log_like, own, name, prior)
-                own[name] = float(prior.natural(prior.from_unit(densities[name].quantile(0.5))))
+                quartiles = prior.from_unit(densities[name].quantile(np.array([0.25, 0.5, 0.75])))
+                lower, own[name], upper = prior.natural(quartiles).tolist()
+                typical[name] = lower, upper
         working = _working_data(probe, probe.rows(observables.reduced[i].z, predicted), own)
-        guided[probe.data] = with_guide(probe.data, Guide(own, predicted, densities, working))
+        guided[probe.data] = with_guide(
+            probe.data, Guide(own, predicted, densities, typical, working)
+        )
     return build_model(model.spec.changed(datasets=[guided.get(d, d) for d in model.datasets]))
 
 

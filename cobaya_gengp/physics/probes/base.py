@@ -95,6 +95,13 @@ class Probe(ABC):
         self.guide: Guide = getattr(data, "guide", Guide())
         if data.scatter:
             self.parameters += (self._scatter_parameter(),)
+        # In the coordinate that a guide gives it, a scatter no longer piles up against zero.
+        self.parameters = tuple(
+            replace(p, typical=typical, floor=None)
+            if (typical := self.guide.typical.get(p.name))
+            else p
+            for p in self.parameters
+        )
         # Whatever its noise, its rows are then values of the curve.
         self.shows_curve = self.is_direct and not self.drift
         if self.drift or not self.is_gaussian:
@@ -104,8 +111,7 @@ class Probe(ABC):
         if any(param.name == SCATTER for param in self.parameters):
             raise InputError(f"{self.data.name} has a parameter scatter already; give it one prior")
         param = parameter_with_prior(SCATTER, r"\sigma_\mathrm{int}", self.data.scatter, Role.NOISE)
-        # In the coordinate that a guide gives it, it no longer piles up against zero.
-        return param if self.guide.densities else replace(param, floor=0.0)
+        return replace(param, floor=0.0)
 
     def require_given(self, curve: Any) -> None:  # noqa: B027
         """Raise InputError if it asks for what this curve lacks, beyond what it declares."""

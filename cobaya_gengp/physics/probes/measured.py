@@ -20,7 +20,7 @@ from cobaya_gengp.physics.cosmology.quantities import Quantity
 from cobaya_gengp.physics.cosmology.questions import quantity_in, stencil
 from cobaya_gengp.physics.probes.base import Probe, Reduced
 from cobaya_gengp.physics.probes.definition import Definition, Question, Tangent
-from cobaya_gengp.physics.probes.derived import AGE, OF_EARLY_UNIVERSE, OF_GROWTH, parameters_behind
+from cobaya_gengp.physics.probes.derived import OF_EARLY_UNIVERSE, OF_GROWTH, parameters_behind
 from cobaya_gengp.physics.probes.noise import parameter_with_prior, whitened
 
 ROW = "row"  # in `extra`: the place of each row in the user's arrays
@@ -83,6 +83,17 @@ class Measured(Probe):
             )
         if data.scatter and "scatter" not in (definition.of_likelihood or ()):
             raise InputError(f"{data.name}: for a `scatter`, its log_likelihood must take one")
+
+    @property
+    def of_matter(self) -> list[str]:
+        """What it asks for that only a curve with matter has."""
+        return [
+            question.name
+            for question in self.definition.questions
+            if (q := self.quantities.get(question))
+            and (q.needs_omegam or q.needs_growth or q.needs_whole_expansion)
+            or (not q and question.name not in ("H0", "omk", "rdrag"))
+        ]
 
     def require_given(self, curve: Any) -> None:
         for question in self.definition.questions:
@@ -210,9 +221,8 @@ ROW_LABELS[Measured.kind] = ("value",)
 
 def _why_lacking(curve: Any, question: Question, quantity: Quantity | None) -> str:
     """The end of a message, if the curve cannot answer a question; else empty."""
-    needs_matter = question.name in ("omegam", AGE) or bool(quantity and quantity.needs_omegam)
-    if needs_matter and not curve.has_matter:
-        return f"which curve: {curve.name} does not have; use curve: w, curve: f_de or a theory"
+    if quantity and quantity.needs_omegam and curve.mean.theory and curve.mean.theory.why_no_growth:
+        return "which a fit does not tabulate for an interacting theory"
     order = quantity.order_at(question.nodes) if quantity else 0
     if order > (2 if not curve.has_process else 0 if curve.is_direct else 1):
         return (

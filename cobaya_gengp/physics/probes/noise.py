@@ -27,13 +27,15 @@ class Guide:
     """Where the posterior of one data set lies. It changes the speed of a fit, never its result.
 
     `parameters` are values of the data set's own, and `predicted` is a prediction at its nodes.
-    `densities` say where the parameters of its noise lie, as quantiles of their priors. `working`
-    are values and errors whose Gaussian follows a likelihood of its own near that prediction.
+    `densities` say where the parameters of its noise lie, as quantiles of their priors, and
+    `typical` are their quartiles. `working` are values and errors whose Gaussian follows a
+    likelihood of its own near that prediction.
     """
 
     parameters: Mapping[str, float] = field(default_factory=dict)
     predicted: Array | None = None
     densities: Mapping[str, TabulatedDensity] = field(default_factory=dict)
+    typical: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     working: tuple[Array, Array] | None = None
 
 

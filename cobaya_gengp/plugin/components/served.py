@@ -92,7 +92,9 @@ class _ServedMeasurement(ServedProbe):
     def _request(self) -> None:
         probe, quantities = self.probe, self.probe.quantities.values()
         for quantity in quantities:
-            needs_matter = quantity.needs_omegam or quantity.needs_growth or quantity.name == "age"
+            needs_matter = (
+                quantity.needs_omegam or quantity.needs_growth or quantity.needs_whole_expansion
+            )
             if needs_matter and quantity.name != "fsigma8":
                 raise InputError(
                     f"{probe.data.name}: predict asks for {quantity.name}, which Cobaya's theories "
