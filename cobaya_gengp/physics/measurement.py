@@ -128,11 +128,11 @@ class Measurement:
 
 
 def _rows(name: str, z: Any, values: Any, errors: Any, cov: Any, label: str) -> Dataset:
-    """The rows in the user's order, checked as those of H(z) are, which may lie at z = 0."""
+    """The rows in the user's order, checked as those of E(z) are, which may lie at z = 0."""
     z, values = (
         np.atleast_1d(floats(x, f"{name}, {role}")) for role, x in (("z", z), ("value", values))
     )
-    given = ArrayInput(name, "hubble", z).fields(values, errors, cov, None, None, {})
+    given = ArrayInput(name, "expansion", z, None).fields(values, errors, cov, None, None, {})
     given |= {"kind": Measured.kind, "quantities": ROW_LABELS[Measured.kind] * len(z)}
     return Dataset(name, label=label, **given | {"extra": {ROW: np.arange(float(len(z)))}})
 

@@ -14,6 +14,7 @@ from cobaya_gengp.solvers.general import general_solution
 from cobaya_gengp.solvers.integration import integrated_solution
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.joint import JointModel
+from cobaya_gengp.solvers.profile import needs_profile
 from cobaya_gengp.solvers.solution import Solution
 from cobaya_gengp.solvers.tuning import as_joint, tuned
 
@@ -49,7 +50,7 @@ def _of(model: Model, found: Solution) -> Solution:
 def _with_many_parameters(model: Model, seed: int, tolerance: float) -> Solution | None:
     """The fast path for a theory, where the data's own parameters are too many to integrate."""
     is_own = [p.parameter.role in (Role.NUISANCE, Role.NOISE) for p in model.priors.free]
-    if not len(is_own) - sum(is_own) <= MOST_PARAMETERS < len(is_own):
+    if needs_profile(model) or not len(is_own) - sum(is_own) <= MOST_PARAMETERS < len(is_own):
         return None
     surrogate = surrogate_of(as_joint(tuned(model)))
     found = fast_solution(surrogate, seed, tolerance) if surrogate else None

@@ -44,6 +44,7 @@ def test_the_age_fixes_h0():
     assert result.H0 == pytest.approx(65 * age / (age + np.array([0.1, 0, -0.1])), abs=0.05)
 
 
+@pytest.mark.slow
 def test_weak_lensing_weakens_the_case_for_dark_energy():
     """The expected values were computed apart from the package, by importance sampling."""
     result = gengp.fit([*CMB, "union3"], curve="w", priors={"S8": normal(0.789, 0.012)})

@@ -10,6 +10,7 @@ from cobaya_gengp.results.stand_in import gaussian_stand_in
 
 RNG = np.random.default_rng(0)
 Z, UV = RNG.uniform(0.05, 5, 600), RNG.normal(0, 0.5, 600)
+DISTANCES = FlatLambdaCDM(70, 0.3).luminosity_distance(Z).value
 FEW = np.array([0.9, 0.2, 0.5, 1.4])
 TRUTH = {"quasars_slope": 0.66, "quasars_offset": -31.4, "quasars_scatter": 0.2}
 PRIORS = {"slope": [0, 1.5], "offset": [-40, -20]}
@@ -20,8 +21,7 @@ def flux(cosmo, slope, offset):
 
 
 def in_lcdm(slope, offset):
-    distances = FlatLambdaCDM(70, 0.3).luminosity_distance(Z).value
-    return flux(lambda name, z: distances, slope, offset)
+    return flux(lambda name, z: DISTANCES, slope, offset)
 
 
 VALUES = in_lcdm(0.66, -31.4) + 0.21 * RNG.standard_normal(600)
@@ -112,7 +112,9 @@ def test_distances_between_two_redshifts(omk):
         universe.angular_diameter_distance(FEW).value,
         universe.angular_diameter_distance(2).value,
     )
-    between = universe.angular_diameter_distance_z1z2(FEW, 2).value
+    comoving = universe.comoving_distance(2) - universe.comoving_distance(FEW)
+    root = np.sqrt(omk + 0j) / universe.hubble_distance.value
+    between = (np.sinh(root * comoving.value) / root if omk else comoving.value).real / 3
     lens = few(lambda cosmo: cosmo("D_dt", FEW, 2.0), other_z=[2.0])
     assert predicted(lens, omk=omk) == pytest.approx((1 + FEW) * near * far / between, rel=1e-7)
 
