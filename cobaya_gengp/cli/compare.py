@@ -1,4 +1,4 @@
-"""gengp compare: kernels and means side by side."""
+"""gengp compare: kernels, means and theories side by side."""
 
 import argparse
 from typing import Any
@@ -12,9 +12,10 @@ from cobaya_gengp.report.formats import json_text
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "compare",
-        help="kernels and means side by side",
+        help="kernels, means and theories side by side",
         description="Fit every kernel with every mean, average the kernels by their evidence, and "
-        "say how well each data set is predicted by the others.",
+        "say how well each data set is predicted by the others. With --theories, test each theory "
+        "against LCDM, and a Gen GP on w against each.",
     )
     options.add_data(parser)
     parser.add_argument(
@@ -31,7 +32,16 @@ def add_parser(subparsers: Any) -> None:
         type=_names,
         action="extend",
         metavar="M,M",
-        help="default cubic; none with --curve w or f_de",
+        help="default cubic; with --curve w, none or a theory",
+    )
+    parser.add_argument(
+        "--theories",
+        "--theory",
+        type=_names,
+        action="extend",
+        metavar="T,T",
+        help="built-in names, .yaml files, a formula, or all; the defaults are then --curve w "
+        "--kernels matern --method marginalized",
     )
     parser.add_argument(
         "--method", choices=("optimized", "marginalized"), help="only this one (default: both)"
@@ -55,7 +65,7 @@ def add_parser(subparsers: Any) -> None:
         "--prior-sensitivity", action="store_true", help="marginalise again under other priors"
     )
     options.add_output(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, curve=None)
 
 
 def run(args: argparse.Namespace) -> Outcome:
@@ -68,6 +78,7 @@ def run(args: argparse.Namespace) -> Outcome:
         options.data_spec(args),
         priors=options.priors(args),
         curve=args.curve,
+        theories=args.theories,
         jackknife=args.jackknife,
         error_floor=args.error_floor,
         prior_sensitivity=args.prior_sensitivity,
@@ -80,19 +91,26 @@ def run(args: argparse.Namespace) -> Outcome:
 
         texts = {"compare.txt": outcome.text + "\n", "compare.json": json_text(outcome.summary)}
         texts["compare.tex"] = tables.latex(comparison)
+        if comparison.theories:
+            texts["theories.tex"] = tables.theory_table(comparison).latex()
         folder.write({**texts, **records.csv_files(comparison), **figures(comparison)})
     return outcome
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()] or [text]
+    """Split at commas, unless the text is a formula, which may have its own."""
+    parts = [text] if "=" in text else text.split(",")
+    return [name.strip() for name in parts if name.strip()] or [text]
 
 
 def _file_names(args: argparse.Namespace) -> list[str]:
     stems = ["compare", "compare_bands"]
-    stems += [study for study in ("jackknife", "prior_sensitivity") if getattr(args, study)]
+    stems += [
+        study for study in ("jackknife", "prior_sensitivity", "theories") if getattr(args, study)
+    ]
     stems += ["jackknife_sets"] * args.jackknife
     stems += ["prior_sensitivity_bands"] * args.prior_sensitivity
     names = [f"{stem}.{extension}" for stem in stems for extension in ("csv", "png", "pdf")]
     names += ["error_floor.csv"] * (args.error_floor is not None)
-    return [*names, "tension.csv", "compare.txt", "compare.tex", "compare.json"]
+    names += ["theories.tex", "theories_bands.csv"] * bool(args.theories)
+    return [*names, "tension.csv", "crossing.csv", "compare.txt", "compare.tex", "compare.json"]

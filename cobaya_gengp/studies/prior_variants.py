@@ -16,13 +16,15 @@ _ROUGH = -0.3  # log10 of nu, near the Matern 1/2
 Choice = tuple[str, dict[str, float]]
 
 
-def prior_variants(priors: Priors, of_drifts: Collection[str] = ()) -> dict[str, dict[str, Any]]:
+def prior_variants(
+    priors: Priors, of_drifts: Collection[str] = (), with_drifts: bool = True
+) -> dict[str, dict[str, Any]]:
     """Whole sets of priors, by a description of how each differs from `priors`.
 
     Fixed parameters and priors that are not flat stay as they are, and so do those of `rdrag`,
     the cosmology, `alpha` and `period`. A narrow range is halved. A wide one is cut to the scale of
     the data, to the nearest decade. The parameters named in `of_drifts` are varied apart from the
-    curve's, so that each row tests one assumption.
+    curve's, so that each row tests one assumption; and only `with_drifts`.
     """
     flat = [prior for prior in priors.free if not prior.distribution]
     drifts = [p for p in flat if p.parameter.is_hyperparameter and p.parameter.name in of_drifts]
@@ -43,6 +45,12 @@ def prior_variants(priors: Priors, of_drifts: Collection[str] = ()) -> dict[str,
         "flat, not logarithmic": {p: _linear(p) for p in of_kernel if p.in_log10},
         "wider mean": {p: _half_as_wide_again(p) for p in of_mean},
     }
+    for p in flat:  # a curve's own hyperparameter, such as how late a field thaws
+        if p.parameter.role is Role.KERNEL and not p.parameter.logarithmic:
+            middle = (p.low + p.high) / 2
+            changes[f"small {p.name}"] = {p: _range(p.name, p.low, middle)}
+            changes[f"large {p.name}"] = {p: _range(p.name, middle, p.high)}
+    drifts = drifts if with_drifts else []
     amplitudes, lengths = (
         [prior for prior in drifts if prior.parameter.stem == stem] for stem in ("sigma_f", "l_f")
     )

@@ -97,8 +97,8 @@ class Mixture:
     deviations: Array
     weights: Array
 
-    def quantiles(self) -> Array:
-        return mixture_quantiles(self.means, self.deviations, self.weights, ONE_SIGMA)
+    def quantiles(self, probabilities: Sequence[float] = ONE_SIGMA) -> Array:
+        return mixture_quantiles(self.means, self.deviations, self.weights, probabilities)
 
     @classmethod
     def pooled(cls, parts: list[tuple["Mixture", float]]) -> "Mixture":

@@ -16,13 +16,14 @@ from cobaya_gengp.physics.curves.base import CURVES
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.fits import marginalized_fit, optimized_fit, optimized_of
 from cobaya_gengp.results.posterior import Posterior
-from cobaya_gengp.results.significance import Baseline
+from cobaya_gengp.results.significance import LCDM, Baseline
 from cobaya_gengp.results.stand_in import gaussian_stand_in
 from cobaya_gengp.solvers.models import OPTIONAL, build_model, with_data
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.verdicts.normal_priors import normal_of, parameter_chi2
 
 _SAMPLES = 32
+FINE, _ROUGH = 0.01, 0.02  # tolerances, in ln Z
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,16 @@ NullFits = dict[str, Fitted]
 
 
 def fitted(
-    spec: Specification, seed: int, tolerance: float = 0.01, fits: NullFits | None = None
+    spec: Specification, seed: int, fits: NullFits | None = None, tolerance: float | None = None
 ) -> Fitted:
-    """Fit a model, unless `fits` has it already."""
-    fits = {} if fits is None else fits
+    """Fit a model, unless `fits` has it already. LCDM, in every ln B, is fitted more finely."""
+    fits, model = {} if fits is None else fits, build_model(spec)
+    tolerance = tolerance or (FINE if spec.curve == LCDM else _ROUGH)
     data = [
         (d.checksum, d.name, d.drift, d.drift_z, d.scatter, d.definition) for d in spec.datasets
     ]
-    key = json.dumps([data, spec.options(), seed, tolerance], default=id)
+    key = json.dumps([data, model.spec.options(), seed, tolerance], default=id, sort_keys=True)
     if key not in fits:
-        model = build_model(spec)
         fits[key] = Fitted(model, marginalized_fit(model, seed, tolerance), seed)
     return fits[key]
 

@@ -39,6 +39,7 @@ from cobaya_gengp.verdicts.any_two import Pair, pressed_edge, require_same_data
 from cobaya_gengp.verdicts.linearised import linearised
 from cobaya_gengp.verdicts.nesting import holds_lcdm
 from cobaya_gengp.verdicts.null_fits import (
+    FINE,
     Fitted,
     NullFits,
     drifts_of,
@@ -50,8 +51,6 @@ from cobaya_gengp.verdicts.null_mocks import Edge, PValue, p_value_under_null
 from cobaya_gengp.verdicts.prior_predictions import half_width, prior_samples
 
 __all__ = ["NullFits", "against", "against_lcdm", "against_no_drift", "holds_lcdm"]
-
-_ROUGH = 0.02  # the tolerance of a fit that only gives ln Z and a chi2
 
 
 def against(
@@ -68,14 +67,13 @@ def against(
         null = _with_evidence(other, seed, "against")
         require_same_data(model, null)
     else:
-        spec = other_model(model.model, other)
-        null = fitted(spec, seed, 0.01 if other == LCDM else _ROUGH, fits)
+        null = fitted(other_model(model.model, other), seed, fits)
         _require_evidence(null.fit, "against")
     if _is_its_lcdm(model.model, null.model) and not _why_no_lcdm(model.model):
         return _against_lcdm(model, null, seed)
     lcdm = None
     if nesting.reaches_lcdm(null.model):
-        lcdm = fitted(other_model(null.model, LCDM), seed, fits=fits)
+        lcdm = fitted(other_model(null.model, LCDM), seed, fits)
     return _against_any(model, null, lcdm, seed)
 
 
@@ -91,11 +89,11 @@ def against_lcdm(
             'the key lcdm; for any other, use against("lcdm")'
         )
     model = _with_evidence(result, seed, "against_lcdm")
-    lcdm = fitted(other_model(model.model, LCDM), seed, fits=fits)
+    lcdm = fitted(other_model(model.model, LCDM), seed, fits)
     test = _against_lcdm(model, lcdm, seed)
     if with_cpl:
         with suppress(AccuracyError):
-            cpl = fitted(other_model(model.model, "cpl"), seed, _ROUGH, fits)
+            cpl = fitted(other_model(model.model, "cpl"), seed, fits)
             test = replace(test, cpl=cpl.baseline, cpl_test=_against_lcdm(cpl, lcdm, seed))
     return test
 
@@ -113,7 +111,7 @@ def against_no_drift(result: Posterior, seed: int = 0, data: str | None = None) 
     drifting = _with_evidence(result, seed, "against_no_drift")
     model = drifting.model
     steady = tuple(replace(d, drift=None) if d.name in names else d for d in model.datasets)
-    null = fitted(with_data(model.spec, steady), seed)
+    null = fitted(with_data(model.spec, steady), seed, tolerance=FINE)
     of_drifts = [p for p in model.priors.all if p.parameter.name not in null.samples]
     added = [prior for prior in of_drifts if not prior.parameter.is_hyperparameter]
     dropped = [prior.parameter.name for prior in added if not prior.is_fixed]

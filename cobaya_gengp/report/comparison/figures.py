@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.gp.shapes import STEM_LATEX
+from cobaya_gengp.numerics.mixture import TWO_SIGMA
 from cobaya_gengp.physics.probes import direct_data
 from cobaya_gengp.report.comparison.records import given_priors, parts_stem
 from cobaya_gengp.report.comparison.tables import label, mean_label
@@ -20,7 +21,7 @@ from cobaya_gengp.report.text import METHOD_TITLES
 from cobaya_gengp.results.scale import Scale
 from cobaya_gengp.results.significance import Significance
 from cobaya_gengp.studies.comparison import Comparison, Row
-from cobaya_gengp.studies.quoted import Name, Quoted
+from cobaya_gengp.studies.quoted import Name, Quoted, band
 
 _MARKS = {
     "optimized": {"color": COLOURS[1], "marker": "s", "markerfacecolor": "white"},
@@ -42,7 +43,34 @@ def figures(comparison: Comparison) -> dict[str, bytes]:
         if comparison.prior_sensitivity:
             files |= save(_sensitivity(comparison), "prior_sensitivity")
             files |= save(_sensitivity_bands(comparison), "prior_sensitivity_bands")
+        if comparison.theories:
+            files |= save(_theories(comparison), "theories")
     return files
+
+
+def _theories(comparison: Comparison) -> Figure:
+    """Each theory's median over the GP's band. H is shown less the GP's median."""
+    gp, z, of_lcdm = comparison.gp, comparison.z, comparison.quoted.of_lcdm
+    assert gp and gp.result
+    levels = band(gp.result, comparison.quoted, z).quantiles(TWO_SIGMA)
+    zero = levels[2] if of_lcdm is None else 0.0
+    levels = levels - zero
+    figure = Figure(figsize=(WIDTH, 4.6), layout="constrained")
+    axes = figure.subplots()
+    for ends, colour, share in ((levels[::4], "0.92", 95), (levels[1::2], "0.8", 68)):
+        axes.fill_between(z, *ends, color=colour, lw=0, label=plain(f"{gp.model.label}, {share}%"))
+    axes.autoscale_view()
+    axes.set(xlabel="$z$", xlim=(0, z[-1]), ylim=axes.get_ylim())  # a theory's w may have a pole
+    styles = cycle({"color": c, "ls": dash} for dash in ("-", "-.", ":") for c in COLOURS[:-1])
+    for row in comparison.theories:
+        style = _LCDM | {"color": "k"} if row is comparison.theories[0] else next(styles)
+        if row.band is not None:
+            line: dict[str, Any] = {"lw": 1.2, "label": plain(row.model.label)} | style
+            axes.plot(z, row.band[1] - zero, **line)
+    latex = r"\Delta " * (of_lcdm is None) + comparison.scale.latex
+    axes.set_ylabel(_axis_label(comparison.scale, Name("", "", latex)))
+    _legend(figure, 4)
+    return figure
 
 
 def _intervals(comparison: Comparison) -> Figure:
@@ -230,7 +258,9 @@ def _variants(comparison: Comparison) -> tuple[dict[str, list[Row]], dict[str, d
 
 def _variant_label(row: Row) -> str:
     words = (row.variant or _AS_GIVEN).split()
-    return " ".join(f"${STEM_LATEX[word]}$" if word in STEM_LATEX else word for word in words)
+    latex = {prior.parameter.name: prior.parameter.latex for prior in row.model.priors.all}
+    latex |= STEM_LATEX
+    return " ".join(f"${latex[word]}$" if word in latex else word for word in words)
 
 
 def _sensitivity(comparison: Comparison) -> Figure:

@@ -9,7 +9,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.report.formats import csv_text
 from cobaya_gengp.results.significance import Baseline, Significance
-from cobaya_gengp.studies.comparison import Average, Comparison, Row
+from cobaya_gengp.studies.comparison import Average, Comparison, Row, TheoryRow
 
 _LIMITS = ("lower", "median", "upper")
 
@@ -23,6 +23,11 @@ def csv_files(comparison: Comparison) -> dict[str, str]:
         record
         for row in comparison.prior_sensitivity
         for record in _along(comparison, _names(row) | {"change": row.variant}, row.band)
+    ]
+    tables["theories_bands"] = [
+        record
+        for row in comparison.theories
+        for record in _along(comparison, {"theory": row.model.spec.curve_name}, row.band)
     ]
     return {f"{name}.csv": _csv(rows) for name, rows in tables.items() if rows}
 
@@ -53,6 +58,11 @@ def baselines(comparison: Comparison) -> dict[str, Baseline]:
         if test := row.against_lcdm:
             return {"lcdm": test.lcdm} | ({"cpl": test.cpl} if test.cpl else {})
     return {}
+
+
+def cpl_test(comparison: Comparison) -> Significance | None:
+    """The test of CPL against LCDM, which goes with `baselines`."""
+    return next((row.against_lcdm.cpl_test for row in comparison.rows if row.against_lcdm), None)
 
 
 def given_priors(comparison: Comparison, row: Row) -> Row:
@@ -164,6 +174,20 @@ def _studies(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
         parts_stem(comparison): list(_omission_records(comparison)),
         "error_floor": [_variant_record(comparison, row) for row in comparison.error_floor],
         "prior_sensitivity": [_variant_record(comparison, r) for r in comparison.prior_sensitivity],
+        "theories": [_theory_record(row) for row in comparison.theories],
+        "crossing": [vars(row) | {"test": _test_record(row.test)} for row in comparison.crossing],
+    }
+
+
+def _theory_record(row: TheoryRow) -> dict[str, Any]:
+    return {
+        "theory": row.model.spec.curve_name,
+        "log_evidence": row.result and row.result.log_evidence,
+        "delta_aic": row.delta_aic,
+        "against_lcdm": _test_record(row.against_lcdm),
+        "gp": _test_record(row.gp_against),
+        "params": {name: limits_of(found) for name, found in row.params.items()},
+        "note": " ".join(row.notes),
     }
 
 
@@ -232,6 +256,7 @@ def _csv(records: list[dict[str, Any]]) -> str:
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _flattened(value, "" if key in ("params", "against_lcdm") else f"{key}_")
+            is_plain = not prefix and key in ("params", "against_lcdm", "test")
+            yield from _flattened(value, "" if is_plain else f"{prefix}{key}_")
         else:
             yield prefix + key, value

@@ -10,6 +10,7 @@ from cobaya_gengp.physics.cosmology.expansion import THEORIES
 from cobaya_gengp.report.comparison.records import (
     baselines,
     change_from_main,
+    cpl_test,
     largest_shift,
     limits_of,
 )
@@ -27,7 +28,7 @@ from cobaya_gengp.report.table import (
 )
 from cobaya_gengp.report.text import CHI2, EVIDENCE, METHOD_TITLES, parameter_value
 from cobaya_gengp.results.significance import Significance
-from cobaya_gengp.studies.comparison import Comparison, Row
+from cobaya_gengp.studies.comparison import Comparison, Row, TheoryRow
 from cobaya_gengp.studies.quoted import Name
 
 _MODEL = (words("Kernel"), words("Mean"))
@@ -61,7 +62,34 @@ def notes(comparison: Comparison) -> list[str]:
             concerned.setdefault(note, []).append(row)
     found = [_naming(comparison, rows) + note for note, rows in concerned.items()]
     found[bool(bad) : bool(bad)] = comparison.notes
-    return [*found, *_prior_note(comparison), *_jackknife_notes(comparison)]
+    found += [*_prior_note(comparison), *_crossing_notes(comparison)]
+    return [*found, *_jackknife_notes(comparison), *_theory_notes(comparison)]
+
+
+def _theory_notes(comparison: Comparison) -> Iterator[str]:
+    """Those that no GP has too, each with the theories that it concerns."""
+    concerned: dict[str, list[str]] = {}
+    for row in comparison.theories:
+        for note in row.notes:
+            concerned.setdefault(note, []).append(row.model.label)
+    said = {note for row in comparison.rows for note in row.notes}
+    return (f"{', '.join(names)}: {note}" for note, names in concerned.items() if note not in said)
+
+
+def _crossing_notes(comparison: Comparison) -> Iterator[str]:
+    rows = comparison.crossing
+    for reason in dict.fromkeys(row.reason for row in rows if row.reason):
+        yield f"A test against quintessence has no significance: {reason}."
+    if varied := [row.test for row in rows if row.variant_of_quintessence and row.test]:
+        yield f"For a crossing of w = -1, under other priors on quintessence {_ranges(varied)}."
+
+
+def _ranges(tests: list[Significance]) -> str:
+    factors = [test.log_bayes_factor for test in tests]
+    said = f"ln B runs from {min(factors):.1f} to {max(factors):.1f}"
+    if sigmas := [test.sigma for test in tests if test.sigma is not None]:
+        said += f", and the significance from {min(sigmas):.1f} to {max(sigmas):.1f} sigma"
+    return said
 
 
 def _jackknife_notes(comparison: Comparison) -> Iterator[str]:
@@ -71,7 +99,9 @@ def _jackknife_notes(comparison: Comparison) -> Iterator[str]:
         for omission in study.omissions:
             yield from (f"Without {omission.label}{model}: {note}" for note in omission.notes)
         tests = [
-            (part.against_lcdm.sigma, part.label) for part in study.omissions if part.against_lcdm
+            (part.against_lcdm.sigma, part.label)
+            for part in study.omissions
+            if part.against_lcdm and part.against_lcdm.sigma is not None
         ]
         if tests:
             (least, weakest), (most, strongest) = min(tests), max(tests)
@@ -94,11 +124,7 @@ def _prior_note(comparison: Comparison) -> Iterator[str]:
         f"{comparison.quoted.level.text} is {min(ratios):.2f} to {max(ratios):.2f} times as large."
     )
     if tests := [row.against_lcdm for row in comparison.prior_sensitivity if row.against_lcdm]:
-        factors, sigmas = np.sort([(test.log_bayes_factor, test.sigma) for test in tests], axis=0).T
-        yield (
-            f"Under them ln B runs from {factors[0]:.1f} to {factors[-1]:.1f}, and the "
-            f"significance from {sigmas[0]:.1f} to {sigmas[-1]:.1f} sigma."
-        )
+        yield f"Under them {_ranges(tests)}."
 
 
 def _naming(comparison: Comparison, rows: list[Row]) -> str:
@@ -121,7 +147,8 @@ def label(comparison: Comparison, row: Row) -> str:
 
 
 def mean_label(row: Row) -> str:
-    return row.model.mean.label if row.model.curve.is_direct else ""
+    mean = row.model.mean
+    return mean.label if row.model.curve.is_direct or mean.theory else ""
 
 
 def _tables(comparison: Comparison) -> Iterator[Table]:
@@ -132,6 +159,8 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
                 yield _parameter_table(f"{title} parameters", rows)
     if rows := [row for row in comparison.rows if row.against_lcdm]:
         yield _significance_table(comparison, rows)
+    if comparison.crossing:
+        yield _crossing_table(comparison)
     yield from _check_tables(comparison)
     for title, rows in (
         ("With the error floor", comparison.error_floor),
@@ -141,6 +170,8 @@ def _tables(comparison: Comparison) -> Iterator[Table]:
             yield _variant_table(comparison, title, rows)
     if comparison.averages:
         yield _average_table(comparison)
+    if comparison.theories:
+        yield theory_table(comparison)
 
 
 def _check_tables(comparison: Comparison) -> Iterator[Table]:
@@ -214,31 +245,88 @@ def _parameter_table(title: str, rows: list[Row]) -> Table:
 def _significance_table(comparison: Comparison, rows: list[Row]) -> Table:
     header = [words("Model"), *_EVIDENCE, _BAYES_FACTOR, _DELTA_CHI2]
     theories = baselines(comparison)
-    lcdm = theories["lcdm"]
+    lcdm, of_cpl = theories["lcdm"], cpl_test(comparison)
     cells = [
         [
             words(THEORIES[name].label),
             *_evidence_cells(found.log_fit, found.log_evidence),
             number(found.log_evidence - lcdm.log_evidence),
             number(found.chi2 - lcdm.chi2),
-            EMPTY,
-            EMPTY,
+            *(_p_cells(of_cpl) if name == "cpl" and of_cpl else [EMPTY] * 2),
         ]
         for name, found in theories.items()
     ]
     cells += [
         [
-            words(row.model.kernel.label),
+            words(label(comparison, row)),
             *_evidence_cells(row.log_fit, row.log_evidence),
             number(test.log_bayes_factor),
             number(test.delta_chi2),
-            number(test.p_value, ".2g"),
-            _sigma(test),
+            *_p_cells(test),
         ]
         for row in rows
         if (test := row.against_lcdm)
     ]
     return Table("Against ΛCDM", [*header, symbol("p", "p"), _SIGNIFICANCE], cells)
+
+
+def _p_cells(test: Significance) -> list[Cell]:
+    return [number(test.p_value, ".2g"), _sigma(test)]
+
+
+def _crossing_table(comparison: Comparison) -> Table:
+    cells = [
+        [
+            *map(words, (row.label, row.variant_of_w, row.variant_of_quintessence)),
+            number(row.test.log_bayes_factor) if row.test else words("failed"),
+            *(_p_cells(row.test) if row.test else [EMPTY] * 2),
+        ]
+        for row in comparison.crossing
+    ]
+    header = [*map(words, ("Model", "Change for w", "Change for quintessence"))]
+    header += [_BAYES_FACTOR, symbol("p", "p"), _SIGNIFICANCE]
+    return _of_models("Must w cross -1? A GP on w against quintessence", header, cells, 3)
+
+
+def theory_table(comparison: Comparison) -> Table:
+    """Each theory against LCDM, and the GP against each. Its last row is the GP's own."""
+    gp, lcdm = comparison.gp, comparison.theories[0]
+    assert gp
+    cells = [
+        [
+            words(row.model.label),
+            _own_parameters(row),
+            *_against_lcdm_cells(row.against_lcdm, row.delta_aic),
+            *(_verdict_cells(row.gp_against) if row.gp_against else [EMPTY] * 2),
+        ]
+        for row in comparison.theories
+    ]
+    of_gp = _against_lcdm_cells(lcdm.gp_against)
+    cells.append([words(gp.model.label), EMPTY, *of_gp, EMPTY, EMPTY])
+    header = [words("Model"), words("Parameters"), _DELTA_CHI2]
+    header += [symbol("Delta AIC", r"\Delta\mathrm{AIC}"), _BAYES_FACTOR, _SIGNIFICANCE]
+    header += [symbol("GP's ln B", r"\ln B_\mathrm{GP}"), words("GP's sigmas")]
+    return _of_models("Each theory against ΛCDM, and the GP against each", header, cells)
+
+
+def _own_parameters(row: TheoryRow) -> Cell:
+    if not row.result:
+        return words("failed")
+    cells = []
+    for name, quantiles in row.params.items():
+        value, latex = interval(quantiles), row.model.priors.by_name[name].parameter.latex
+        cells.append(symbol(f"{name} = {value.text}", f"{latex} = {value.latex.strip('$')}"))
+    return joined(cells)
+
+
+def _against_lcdm_cells(test: Significance | None, delta_aic: float | None = None) -> list[Cell]:
+    if test is None:
+        return [EMPTY] * 4
+    return [number(test.delta_chi2, ".1f"), number(delta_aic, ".1f"), *_verdict_cells(test)]
+
+
+def _verdict_cells(test: Significance) -> list[Cell]:
+    return [number(test.log_bayes_factor, ".1f"), number(test.sigma, ".1f")]
 
 
 def _tension_table(comparison: Comparison, rows: list[Row]) -> Table:
@@ -392,7 +480,10 @@ def _evidence_cells(fit: float | None, evidence: float | None) -> list[Cell]:
 
 
 def _sigma(test: Significance) -> Cell:
-    return EMPTY if test.sigma is None else plus_minus(test.sigma, test.sigma_error or 0.0)
+    """With its Monte Carlo error, unless it is by Wilks' theorem."""
+    if test.sigma is None or not test.mocks:
+        return number(test.sigma)
+    return plus_minus(test.sigma, test.sigma_error or 0.0)
 
 
 def _heading(name: Name) -> Cell:

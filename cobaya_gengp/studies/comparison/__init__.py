@@ -1,6 +1,15 @@
-"""Kernels and mean functions side by side, and their evidence-weighted average."""
+"""Kernels, mean functions and theories side by side."""
 
-from cobaya_gengp.studies.comparison.records import Average, Comparison, Row
+from cobaya_gengp.studies.comparison.records import Average, Comparison, CrossingRow, Row, TheoryRow
 from cobaya_gengp.studies.comparison.run import KERNELS, METHODS, compare
 
-__all__ = ["KERNELS", "METHODS", "Average", "Comparison", "Row", "compare"]
+__all__ = [
+    "KERNELS",
+    "METHODS",
+    "Average",
+    "Comparison",
+    "CrossingRow",
+    "Row",
+    "TheoryRow",
+    "compare",
+]

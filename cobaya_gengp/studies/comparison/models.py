@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -22,12 +22,14 @@ from cobaya_gengp.studies.prior_variants import prior_variants
 _ONLY_IF_GIVEN = (*MEASURABLE, "Mb", "tau", *OPTIONAL)
 
 
-def with_priors(specs: list[Specification], priors: Any) -> list[Specification]:
-    """Give each specification those of the priors that concern it."""
+def with_priors(
+    specs: list[Specification], priors: Any, of_others: Sequence[str] = ()
+) -> list[Specification]:
+    """Give each specification the priors that concern it. Those `of_others` need concern none."""
     if not isinstance(priors, Mapping | None):
         raise InputError(f"priors must look like {{nu: [0.5, 7]}}, not {priors!r}")
     priors, completed = dict(priors or {}), []
-    known: dict[str, None] = {}
+    known = dict.fromkeys(of_others)
     for spec in specs:
         default = build_model(spec)
         if not default.is_cosmological:
@@ -75,11 +77,11 @@ def with_floor(rows: list[Row], floor: float) -> list[Row]:
     ]
 
 
-def with_other_priors(models: list[Model]) -> list[Row]:
+def with_other_priors(models: list[Model], with_drifts: bool = True) -> list[Row]:
     rows = []
     for model in models:
         of_drifts = [param.name for probe in model.probes for param in probe.own.parameters]
-        for name, choices in prior_variants(model.priors, of_drifts).items():
+        for name, choices in prior_variants(model.priors, of_drifts, with_drifts).items():
             with suppress(InputError):  # a fixed length may leave another no room in this range
                 rows.append(
                     Row(build_model(model.spec.changed(priors=choices)), "marginalized", name)

@@ -50,7 +50,7 @@ class Row:
     log_evidence, log_evidence_error, log_fit, occam_penalty : float
         ln Z, its Monte Carlo error, and its two terms: ln Z = `log_fit` - `occam_penalty`.
     against_lcdm : Significance
-        Of a marginalised GP on w or f_de.
+        Of a marginalised GP that holds LCDM.
     tensions : list
         For each data set, how well the others predict it.
     leave_one_out : float
@@ -120,6 +120,65 @@ class Average:
 
 
 @dataclass
+class TheoryRow:
+    """One theory of a comparison. What could not be worked out is None, and `notes` say why.
+
+    Attributes
+    ----------
+    model : Model
+        Its `label` and `priors` say which theory this is.
+    result : Reconstruction
+        Its marginalised fit.
+    params : dict
+        The interval of each free parameter that it has beyond LCDM.
+    against_lcdm : Significance
+        Its `delta_chi2`, `log_bayes_factor` and `sigma`. None for LCDM itself.
+    gp_against : Significance
+        The comparison's `gp` against it: whether a free curve finds what the theory misses.
+    band : ndarray
+        As in a `Row`.
+    notes : list of str
+        What belongs beside these numbers.
+    """
+
+    model: Model
+    result: Posterior | None = None
+    params: dict[str, Array] = field(default_factory=dict)
+    against_lcdm: Significance | None = None
+    gp_against: Significance | None = None
+    band: Array | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def delta_aic(self) -> float | None:
+        """Akaike's criterion less LCDM's: the change of chi2, plus 2 for each of `params`."""
+        return self.against_lcdm and self.against_lcdm.delta_chi2 + 2 * len(self.params)
+
+
+@dataclass
+class CrossingRow:
+    """One test of a GP on w against quintessence, which cannot cross w = -1.
+
+    Attributes
+    ----------
+    label : str
+        The comparison's model that takes part. The other has its default kernel.
+    variant_of_w, variant_of_quintessence : str
+        How the priors of each differ from those given; empty if they do not.
+    test : Significance
+        None if a fit failed.
+    reason : str
+        Why there is no test or no significance; otherwise empty.
+    """
+
+    label: str
+    variant_of_w: str
+    variant_of_quintessence: str
+    test: Significance | None = None
+    reason: str = ""
+
+
+@dataclass
 class Comparison:
     """What `compare` returns.
 
@@ -141,6 +200,12 @@ class Comparison:
         The further fits of those studies.
     notes : list of str
         What concerns the comparison as a whole, such as data sets that disagree.
+    gp : Row
+        The marginalised row of largest evidence, against which theories are held.
+    theories : list of TheoryRow
+        LCDM, and then those asked for.
+    crossing : list of CrossingRow
+        For the curves w and quintessence, whether w must cross -1.
     """
 
     datasets: tuple[Dataset, ...]
@@ -152,6 +217,9 @@ class Comparison:
     error_floor: list[Row]
     prior_sensitivity: list[Row]
     notes: list[str]
+    gp: Row | None = None
+    theories: list[TheoryRow] = field(default_factory=list)
+    crossing: list[CrossingRow] = field(default_factory=list)
 
     @property
     def scale(self) -> Scale:

@@ -11,18 +11,26 @@ from cobaya_gengp.datasets import load_data
 from cobaya_gengp.errors import AccuracyError, InputError, unknown
 from cobaya_gengp.execution import progress
 from cobaya_gengp.gp.kernels import Kernel
+from cobaya_gengp.physics.cosmology.theories import is_definition, theory_of
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.results.fits import marginalized_fit, optimized_fit
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.solvers.models.base import Model
+from cobaya_gengp.studies.comparison.crossing import crossing_rows
 from cobaya_gengp.studies.comparison.models import (
     models_of,
     with_floor,
     with_other_priors,
     with_priors,
 )
-from cobaya_gengp.studies.comparison.records import Average, Comparison, Row
+from cobaya_gengp.studies.comparison.records import Average, Comparison, Row, TheoryRow
 from cobaya_gengp.studies.comparison.summaries import averages_of, describe, summarise
+from cobaya_gengp.studies.comparison.theories import (
+    fit_theories,
+    listed_theories,
+    own_names,
+    theory_rows,
+)
 from cobaya_gengp.studies.jackknife import jackknife as jackknife_of_parts
 from cobaya_gengp.studies.parts import parts_of
 from cobaya_gengp.studies.quoted import band, quoted_of
@@ -47,6 +55,7 @@ def compare(
     error_floor: float | None,
     prior_sensitivity: bool,
     seed: int,
+    theories: Any = None,
 ) -> Comparison:
     """Run a comparison. `gengp.compare` describes the arguments, and has their defaults."""
     datasets, methods = tuple(load_data(data)), list(dict.fromkeys(_listed(methods, "method")))
@@ -54,15 +63,18 @@ def compare(
         raise unknown("method", method, METHODS)
     kernels = _listed(kernels, "kernel")
     specs = [
-        Specification(datasets, kernel, mean, curve=curve)
+        Specification(datasets, kernel, _mean_of(mean, priors), curve=curve)
         for mean in ([None] if means is None else _listed(means, "mean"))
         for kernel in kernels
     ]
-    specs = with_priors(specs, priors)
+    listed = {} if theories is None else listed_theories(_listed(theories, "theory"), priors)
+    specs = with_priors(specs, priors, own_names(listed))
     models = models_of(specs)
+    of_theories, left_out = theory_rows(listed, models[0], priors)
     by_parts = jackknife and _is_cut_into_parts(models[0], methods)
-    if prior_sensitivity and "marginalized" not in methods:
-        raise InputError("the prior-sensitivity study needs the marginalised fits")
+    if (prior_sensitivity or listed) and "marginalized" not in methods:
+        study = "a comparison with theories" if listed else "the prior-sensitivity study"
+        raise InputError(f"{study} needs the marginalised fits")
     rows = [Row(model, method) for method in methods for model in models]
     floored = [] if error_floor is None else with_floor(rows, error_floor)
     varied = with_other_priors(models) if prior_sensitivity else []
@@ -81,8 +93,27 @@ def compare(
             row.without = jackknife_of_parts(spec, row.result, known, row.against_lcdm, fits)
     averages = averages_of(rows, mixtures)
     _say_tension_once(rows)
-    notes = _notes(rows, averages)
-    return Comparison(models[0].datasets, quoted, z, seed, rows, averages, floored, varied, notes)
+    notes = _notes(rows, averages) + left_out
+    found = Comparison(models[0].datasets, quoted, z, seed, rows, averages, floored, varied, notes)
+    _test_other_models(found, of_theories, fits)
+    return found
+
+
+def _test_other_models(found: Comparison, theories: list[TheoryRow], fits: NullFits) -> None:
+    """Hold the GP of largest evidence against quintessence, and against the theories."""
+    marginalised = [row for row in found.rows if row.result and row.method == "marginalized"]
+    found.gp = gp = max(marginalised, key=lambda row: row.log_evidence or 0.0, default=None)
+    if gp:
+        found.crossing = crossing_rows(found.rows, found.prior_sensitivity, gp, fits)
+        fit_theories(theories, gp, found.quoted, found.z, fits)
+        found.theories = theories
+    elif theories:
+        cause = found.rows[-1].notes[0]
+        raise AccuracyError(f"there is no GP to compare the theories with. {cause}")
+
+
+def _mean_of(given: Any, priors: Any) -> Any:
+    return theory_of(given, priors) if is_definition(given) else given
 
 
 def _is_cut_into_parts(model: Model, methods: list[str]) -> bool:
@@ -118,7 +149,7 @@ def _say_tension_once(rows: list[Row]) -> None:
 
 
 def _listed(given: Any, what: str) -> list[Any]:
-    items = [given] if isinstance(given, str | Kernel) else list(given)
+    items = [given] if isinstance(given, str | Kernel) or is_definition(given) else list(given)
     if not items:
         raise InputError(f"compare needs at least one {what}")
     return items
