@@ -22,22 +22,25 @@ def with_theory_notes(result: Posterior) -> Posterior:
             interaction="Matter and dark energy interact: omegam is today's, omch2 is that of the "
             "early universe, and w is the effective one, which says how dark energy dilutes."
         )
-    if result.method != "marginalized" or (share := rejected_share(result)) is None:
+    result = result.with_diagnostics(theory=theory.formulas_text)
+    if result.method != "marginalized" or not (shares := _rejected_shares(result)):
         return result
-    result = result.with_diagnostics(rejected_prior_share=share)
-    if not share:
+    late, whole = shares
+    result = result.with_diagnostics(rejected_prior_share=whole)
+    undefined = "no field gives today's dark energy" if theory.is_field else "it is NaN or H^2 <= 0"
+    early = "it has too much early dark energy"
+    early += ", or too little or too much early matter" * bool(theory.why_no_growth)
+    causes = [text for text, share in ((undefined, late), (early, whole - late)) if share > 0]
+    if not causes:
         return result
-    cause = "the field cannot give today's dark energy" if theory.is_field else "it gives NaN"
-    early = ", or too much early dark energy" * ("ombh2" in result.model.priors.by_name)
     return result.with_notes(
-        rejected=f"{f'{share:.0%}' if share >= 0.01 else 'Under 1%'} of the prior of "
-        f"{theory.label} is rejected: there {cause}, or it has H^2 <= 0{early}. The evidence "
-        "counts that part with no likelihood."
+        rejected=f"{f'{whole:.0%}' if whole >= 0.01 else 'Under 1%'} of the prior of this theory "
+        f"is rejected, where {', or '.join(causes)}. In the evidence that part has no likelihood."
     )
 
 
-def rejected_share(result: Posterior) -> float | None:
-    """The share of the prior where LCDM is defined and the theory is not; None if unknown."""
+def _rejected_shares(result: Posterior) -> tuple[float, float] | None:
+    """Of the prior where LCDM holds, the share where the theory fails: late, and at any time."""
     model = result.model
     if not (model.mean.theory and (priors := drawable_priors(model, result.priors))):
         return None
@@ -47,12 +50,16 @@ def rejected_share(result: Posterior) -> float | None:
         values = {**values, "ombh2": np.mean(priors.by_name["ombh2"].typical)}
     z_max = max((float(data.z.max()) for data in result.datasets), default=0.0) or model.z_max
     usual, own = (_is_defined(x, values, z_max) for x in (THEORIES["lcdm"], model.mean.theory))
-    return float(1 - own[usual].mean()) if usual.any() else None
+    if not usual[1].any():
+        return None
+    late, whole = 1 - own[:, usual[1]].mean(axis=1)
+    return float(late), float(whole)
 
 
 def _is_defined(theory: ExpansionModel, values: Values, z_max: float) -> Array:
+    """Two rows: whether it holds up to `z_max`, and whether also in any early universe."""
     solved = theory.solved(values)
-    found = np.isfinite(solved.hubble(np.linspace(0, z_max, 32))).all(axis=-1)
+    late = whole = np.isfinite(solved.hubble(np.linspace(0, z_max, 32))).all(axis=-1)
     if "ombh2" in values and "omegar" in values:
-        found &= np.isfinite(solved.early_universe()["thetastar"][:, 0])
-    return found
+        whole = late & np.isfinite(solved.early_universe()["thetastar"][:, 0])
+    return np.array([late, whole])

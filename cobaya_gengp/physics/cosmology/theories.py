@@ -47,7 +47,8 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 for _name, _keys in BUILT_IN.items():
     register(THEORIES, _name, Theory._trusted(_name, **_keys))
 
-_ASSIGNMENT = re.compile(r"\s*(\w+)\s*=(?!=)(.*)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"\s*(\w+)\s*[=:](?!=)(.*)", re.DOTALL)
+_LONGEST_LABEL = 40
 
 
 def theory_of(given: Any, priors: Any = None) -> ExpansionModel:
@@ -91,17 +92,25 @@ def _is_file_name(given: Any) -> bool:
 
 
 def _keys_in_text(text: str) -> dict[str, Any]:
-    """Read "f_de = ...; matter = ..."."""
+    """Read "f_de = ...; matter = ...; lcdm: xi = 0". A short formula is its own label."""
     keys: dict[str, Any] = {}
     for part in filter(str.strip, text.split(";")):
-        if not (match := _ASSIGNMENT.fullmatch(part)) or match[1] not in checks.FORMULA_KEYS:
+        match = _ASSIGNMENT.fullmatch(part)
+        if not match or match[1] not in (*checks.FORMULA_KEYS, "lcdm"):
             raise InputError(
-                f"cannot read {part.strip()!r}: begin with w =, f_de =, potential = or matter ="
+                f"cannot read {part.strip()!r}: begin with w =, f_de =, potential =, matter = or "
+                "lcdm:"
             )
         if match[1] in keys:
             raise InputError(f"the theory gives {match[1]} twice; keep one")
-        keys[match[1]] = match[2]
-    return keys
+        keys[match[1]] = match[2].strip()
+    label = "; ".join(f"{key} = {formula}" for key, formula in keys.items() if key != "lcdm")
+    if "lcdm" in keys:
+        pairs = [_ASSIGNMENT.fullmatch(pair) for pair in keys["lcdm"].split(",")]
+        if not all(pairs):
+            raise InputError(f"write lcdm as in lcdm: w0 = -1, w1 = 0, not as {keys['lcdm']!r}")
+        keys["lcdm"] = {pair[1]: pair[2].strip() for pair in pairs if pair}
+    return keys | ({"label": label} if len(label) <= _LONGEST_LABEL else {})
 
 
 def _keys_in_file(path: Path) -> dict[str, Any]:
