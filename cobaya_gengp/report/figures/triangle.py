@@ -77,6 +77,7 @@ def _minor_parameters(result: Posterior, names: list[str]) -> dict[str, list[str
         "as parameters of the early universe": ["ombh2", "ln_amplitude"],
         "as nearly equal to H0": ["H0_hyper"] * is_switched_off,
         "as hyperparameters of a drift": [n for n in of_kernels if of_kernels[n] not in of_curve],
+        "as hyperparameters of the curve": list(of_kernels) * (_PIVOT in names),
         "as nearly flat": [n for n in names if n in of_kernels and _is_flat(result.samples, [n])],
     }
 

@@ -34,6 +34,7 @@ LEAST_EFFICIENCY = 0.5
 MOST_RESOLUTION_ERROR = 0.1  # in ln L
 
 _SAMPLES_OF_A_CHAIN, _CURVES_OF_A_CHAIN = 4000, 16_000
+_CURVES_AT_ONCE = 4000
 # Any linearisation is valid, and a near one efficient. The second is a fractional step.
 _FEW_STEPS, _NEAR_ENOUGH = 2, 0.02
 
@@ -104,7 +105,11 @@ def weigh_curves(
             parts = [part for at in points if (part := weigh_at(model, at, each, rng))]
         else:
             spans = progress("exact curves", list(batches(count, size * max(size, each))))
-            parts = [_weighed(model, samples, rows, each, rng) for rows in spans]
+            parts = [
+                _weighed(model, samples, rows, piece, rng)
+                for rows in spans
+                for piece in _pieces(each, len(samples.betas), rows.stop - rows.start)
+            ]
     if not parts:
         return None
     values = {name: np.concatenate([part[0][name] for part in parts]) for name in parts[0][0]}
@@ -124,6 +129,12 @@ def weigh_curves(
     return Correction(
         exact, shift, effective / len(weights), effective, *errors, len(samples.betas) > 1
     )
+
+
+def _pieces(each: int, multiple: int, samples: int) -> list[int]:
+    """How many curves to draw at a time. A lone sample may have more than stay in cache."""
+    count = -(-each // _CURVES_AT_ONCE) if samples == 1 else 1
+    return [multiple * len(part) for part in np.array_split(range(each // multiple), count)]
 
 
 def resolution_error(exact: Ensemble, is_nearly_linear: bool = True) -> float:
