@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -60,29 +59,29 @@ def prior_band(result: Posterior, name: str, z: Array, data: str | None = None) 
     return smooth if (np.abs(smooth - band) < _PRIOR_NOISE * (band[1] - band[0])).all() else band
 
 
-def rounded(z: Array, levels: Array, prior: Array | None) -> tuple[Array, list[Any]]:
-    """The band of a GP on dark energy and its prior, on a finer grid and with no corners.
+def rounded(z: Array, levels: Array) -> tuple[Array, Array]:
+    """The band of a GP on dark energy, on a finer grid and with no corners.
 
     A least-squares spline in z / (1+z) also averages the noise of the draws. Where that would move
     an edge by more than such noise, as for a very rough curve, the spline goes through every point.
     """
     from scipy.interpolate import CubicSpline
 
-    if len(z) < 8 or not np.isfinite(levels).all():
-        return z, [levels, prior]
-    fine = np.expm1(np.linspace(np.log1p(z[0]), np.log1p(z[-1]), _DRAWN_POINTS))
+    fine = log_spaced(z, _DRAWN_POINTS)
     x, fine_x = z / (1 + z), fine / (1 + fine)
-    knots = x[
-        np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], 4 + int(x[-1] / _KNOT_SPACING))))
-    ]
+    wanted = np.linspace(x[0], x[-1], 4 + int(x[-1] / _KNOT_SPACING))
+    knots = x[np.unique(np.searchsorted(x, wanted))]
     basis = CubicSpline(knots, np.eye(len(knots)))
     at_knots = np.linalg.lstsq(basis(x), levels.T)[0]
-    is_near = (
-        np.abs((basis(x) @ at_knots).T - levels) <= _PRIOR_NOISE * np.ptp(levels, axis=0) + 1e-4
-    )
-    smooth = basis(fine_x) @ at_knots if is_near.all() else CubicSpline(x, levels.T)(fine_x)
-    of_prior = None if prior is None else np.array([np.interp(fine, z, edge) for edge in prior])
-    return fine, [np.sort(smooth.T, axis=0), of_prior]
+    noise = _PRIOR_NOISE * np.ptp(levels, axis=0) + 1e-4
+    is_near = (np.abs((basis(x) @ at_knots).T - levels) <= noise).all()
+    smooth = basis(fine_x) @ at_knots if is_near else CubicSpline(x, levels.T)(fine_x)
+    return fine, np.sort(smooth.T, axis=0)
+
+
+def log_spaced(z: Array, count: int) -> Array:
+    """Redshifts over the same range, in equal steps of ln(1+z)."""
+    return np.expm1(np.linspace(np.log1p(z[0]), np.log1p(z[-1]), count))
 
 
 def bands_of(result: Posterior, optimized: Posterior | None, seed: int) -> Bands:

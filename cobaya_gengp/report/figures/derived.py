@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
 from cobaya_gengp.physics.curves.limits import gives
-from cobaya_gengp.report.bands import prior_band, rounded
+from cobaya_gengp.report.bands import log_spaced, prior_band, rounded
 from cobaya_gengp.report.derived import OF_A_FIELD, Derived
 from cobaya_gengp.report.figures import layout
 from cobaya_gengp.report.figures.hubble import error_caption
@@ -30,6 +30,7 @@ DARK_ENERGY = {
 # The tails of these ratios are unbounded, and would flatten all else.
 _WIDEST_VIEW = {"q": (-2, 2), "j": (-6, 8), "Om": (-0.4, 1), "w": (-3, 1), "f_de": (-4, 6)}
 _LEAST_VIEW = {"j": 0.2}  # or radiation alone would look like a departure from 1
+_PRIOR_POINTS = 16
 _UNITS = {"": "", "km/s/Mpc": f" {HUBBLE_UNIT}"}
 
 
@@ -86,14 +87,9 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
         given = r" \pm ".join(f"{x:g}" for x in np.trim_zeros(np.ravel(omegam), "b")) or "0"
         title += rf"; $\Omega_\mathrm{{m}} = {given}$"
     caption = f"{DARK_ENERGY[name]}: its median, and 68% and 95% intervals at each z."
-    levels, prior = derived.levels[name], None
-    has_poles = (name, result.model.spec.curve) == ("w", "f_de")  # in the prior, everywhere
-    if gives(result.model.curve, QUANTITIES[name]) and not has_poles:
-        prior = prior_band(result, name, derived.z)
-        caption += " Where the band fills the prior's, the data add little."
-    z, shown = derived.z, levels
-    if result.model.curve.has_process and result.model.curve.has_matter and not has_poles:
-        z, (shown, prior) = rounded(z, levels, prior)
+    levels = derived.levels[name]
+    z, shown, prior = _with_prior(result, name, derived.z, levels)
+    caption += " Where the band fills the prior's, the data add little." * (prior is not None)
     keys = _draw(axes, result, name, z, shown, prior)
     low, high = axes.get_ylim()
     if prior is not None and np.mean((prior < low) | (prior > high)) > 0.8:
@@ -116,6 +112,22 @@ def dark_energy_figure(result: Posterior, name: str, derived: Derived) -> Drawn:
         )
     layout.finish(figure, keys, title)
     return Drawn(figure, caption)
+
+
+def _with_prior(
+    result: Posterior, name: str, z: Array, levels: Array
+) -> tuple[Array, Array, Array | None]:
+    """The redshifts and the levels to draw, and the prior's band there if it has one."""
+    curve = result.model.curve
+    has_poles = (name, curve.name) == ("w", "f_de")  # in the prior, everywhere
+    if has_poles or not gives(curve, QUANTITIES[name]):
+        return z, levels, None
+    if not (curve.has_process and np.isfinite(levels).all()):  # a theory's corners may be real
+        return z, levels, prior_band(result, name, z)
+    few = log_spaced(z, _PRIOR_POINTS)  # the prior of a GP changes slowly
+    fine, shown = rounded(z, levels)
+    edges = [np.interp(fine, few, edge) for edge in prior_band(result, name, few)]
+    return fine, shown, np.array(edges)
 
 
 def _draw_modes(axes: Axes, below: Axes, modes: Modes, z_max: float) -> list[Key]:
