@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model
@@ -17,7 +16,7 @@ _KERNELS = 250  # sets of parameters, which the curves of a GP share
 
 def drawable_priors(model: Model, forms: Mapping[str, Any]) -> Priors | None:
     """A result's priors; None if a run tied its parameters, or if its theory lacks its function."""
-    if isinstance(theory := model.mean.theory, Theory) and theory.is_saved:
+    if model.mean.theory and model.mean.theory.is_saved:
         return None
     chosen = {name: prior for name, prior in forms.items() if name in model.priors.forms}
     try:

@@ -176,7 +176,7 @@ def _result_record(result: Posterior) -> Record:
 
 def _has_function(result: Posterior) -> bool:
     """Whether its theory has a Python function, without which no verdict can be made again."""
-    return isinstance(theory := result.model.mean.theory, Theory) and theory.has_function
+    return bool((theory := result.model.mean.theory) and theory.has_function)
 
 
 def _result(record: Record, source: str) -> Posterior:

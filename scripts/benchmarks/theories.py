@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import tempfile
 import time
 from functools import partial
 from importlib.util import find_spec
@@ -11,9 +12,11 @@ import numpy as np
 import cobaya_gengp as gengp
 from benchmarks.timing import Rows, best_times, command_time, duration, race
 from cobaya_gengp.numerics.mixture import effective_size
+from cobaya_gengp.results.samples import Samples
 
 WHOLE = ["desi_dr2", "union3", "planck_act_lensing"]
 EARLY = ["desi_dr2", "union3", "planck_early"]
+_CHAIN_LENGTH = 4000  # steps
 _PRIORS = {"w0": [-3, 1], "w1": [-3, 2]}
 
 
@@ -43,14 +46,15 @@ def beside_cosmofit() -> tuple[str, str, str, str]:
     """JBP on DESI DR2, Union3 and a compressed CMB, with r_d from the early universe."""
     task = "An effective sample of a user's theory; CosmoFit's `define_model` and MCMC"
     fit = partial(gengp.fit, EARLY, theory="w = w0 + w1 * a * (1 - a)", priors=_PRIORS)
-    ours = best_times(3, fit)[0] / effective_size(fit().samples.weights)
+    samples = fit().samples
+    ours = best_times(3, fit)[0] / effective_size(samples.weights)
     if not find_spec("cosmofit"):
         return task, duration(ours), "", ""
-    return race(task, ours, _cosmofit_time_per_sample())
+    return race(task, ours, _cosmofit_time_per_sample(samples))
 
 
-def _cosmofit_time_per_sample() -> float:
-    """Of its MCMC alone, which starts at the best fit and stops by its own rule."""
+def _cosmofit_time_per_sample(ours: Samples) -> float:
+    """Of its MCMC alone, which is given its best fit and our covariance: it needs no burn-in."""
     from cosmofit import Fitter, define_model
     from cosmofit.compat import sample_on_core
     from getdist import MCSamples
@@ -61,7 +65,13 @@ def _cosmofit_time_per_sample() -> float:
 
     model = define_model("Mine", E=rate, extra_params={"w1": {"bounds": tuple(_PRIORS["w1"])}})
     start = {"H0": 66.0, "Omega_m": 0.325, "w0": -0.65, "w1": -1.8, "Omega_b": 0.051}
-    with contextlib.redirect_stdout(io.StringIO()):
+    columns = [ours.columns[name] for name in ("H0", "omegam", "w0", "w1")]
+    columns.append(ours.columns["ombh2"] * (100 / ours.columns["H0"]) ** 2)
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        covmat = f"{folder}/start.covmat"
+        np.savetxt(covmat, np.cov(columns, aweights=ours.weights), header=" ".join(start))
+        options = {"covmat": covmat, "learn_proposal": False, "Rminus1_stop": 0}
+        options |= {"chains": 2, "max_samples": _CHAIN_LENGTH}
         fitter = Fitter(
             model,
             ["desi", "union3", "planck"],
@@ -72,7 +82,7 @@ def _cosmofit_time_per_sample() -> float:
         )
         fitter.best_fit()
         began = time.process_time()
-        sample_on_core(fitter, "mcmc", {"Rminus1_stop": 0.05}, seed=0)
+        sample_on_core(fitter, "mcmc", options, seed=0, burn_in=0)
         spent = time.process_time() - began
         chains = fitter.sampler.get_chain(discard=fitter.burnin).swapaxes(0, 1)
         samples = MCSamples(samples=list(chains))

@@ -51,6 +51,8 @@ class ExpansionModel(ABC):
     own_parameters: tuple[Parameter, ...] = ()
     null: str | None = None
     is_field = False  # its dark energy is a canonical scalar field
+    has_function = False  # part of it is a user's Python function, which no file can hold
+    is_saved = False  # it has lost that function, and knows only the samples of a saved fit
     has_jumps = False  # H(z) has steps
     why_no_growth = ""  # a sentence, if its matter does not cluster as the growth equation says
     mean_priors: Mapping[str, tuple[float, float]] = {"H0": (50.0, 90.0), "omegam": (0.1, 0.5)}

@@ -128,7 +128,9 @@ class Theory(ExpansionModel):
         self.own_parameters = tuple(
             _parameter(own, prior, null.get(own), latex.get(own)) for own, prior in priors.items()
         )
-        self.is_field = "potential" in given
+        self.is_field, formulas = "potential" in given, self.definition.formulas.values()
+        self.has_function = not all(isinstance(formula, TextFormula) for formula in formulas)
+        self.is_saved = any(isinstance(formula, SavedFormula) for formula in formulas)
         if "matter" in given:
             self.why_no_growth = (
                 f"the interaction of {self.label} changes growth and lensing, which its background "
@@ -147,16 +149,6 @@ class Theory(ExpansionModel):
     def has_jumps(self) -> bool:  # type: ignore[override]
         """Whether H(z) has steps."""
         return self.definition.has_jumps
-
-    @property
-    def has_function(self) -> bool:
-        """Whether any of its formulas is, or was, a Python function."""
-        return not all(isinstance(f, TextFormula) for f in self.definition.formulas.values())
-
-    @property
-    def is_saved(self) -> bool:
-        """Whether it lacks its Python function, and so knows only the samples of a saved fit."""
-        return any(isinstance(f, SavedFormula) for f in self.definition.formulas.values())
 
     def record(self) -> dict[str, Any]:
         """Its keys as plain values. A Python function is only named."""
