@@ -43,7 +43,7 @@ class Trials:
         """Return the definition with what the trials found out."""
         definition = replace(self._definition, questions=self._questions())
         # Across the priors, in universes whose H0 differ, with the medians first.
-        scales = np.append(1, np.linspace(0.85, 1.15, _TRIALS - 1))[:, None]
+        scales = np.append(1, np.linspace(0.85, 1.2, _TRIALS - 1))[:, None]
         ingredients = self._ingredients(definition, scales, self._own)
         rows = definition.rows(ingredients)
         if not np.allclose(definition.rows(ingredients[:1]), rows[:1], rtol=1e-8, atol=0):

@@ -254,7 +254,9 @@ class Probe(ABC):
         data = self.data
         if self.guide.working:
             values, errors = self.guide.working
-            data = replace(data, values=values, cov=np.diag(errors**2), scatter=None)
+            data = replace(
+                self.stand_in(self.guiding_values), values=values, cov=np.diag(errors**2)
+            )
         elif data.scatter:
             data = self.with_noise_of(self.guiding_values)
         probe = self if data is self.data else type(self)(data)
