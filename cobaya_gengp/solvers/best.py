@@ -7,6 +7,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
 from cobaya_gengp.numerics import optimise
+from cobaya_gengp.numerics.derivatives import jacobian
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers import large_data
 from cobaya_gengp.solvers.fast.sampler import surrogate_of
@@ -66,16 +67,21 @@ def _by_least_squares(model: ParametricModel, seed: int = 0) -> Array:
     starts = starts[np.argsort(-optimise.height(model.log_likelihood, priors, starts))]
     shaped = [i for i, prior in enumerate(priors.free) if prior.distribution]
 
-    def residuals(point: Array) -> Array:
-        misfit = model.observables.residual(priors.columns(point[None]), np.empty(0))[0]
-        scores = [priors.free[i].score(point[i]) for i in shaped]
-        return np.nan_to_num(np.append(misfit, scores), nan=1e6)
+    bounds = np.transpose([prior.bounds for prior in priors.free])
+    scale = np.array([np.ptp(prior.typical) for prior in priors.free])
+
+    def residuals(points: Array) -> Array:
+        misfit = model.observables.residual(priors.columns(points), np.empty(0))
+        scores = [priors.free[i].score(points[:, [i]]) for i in shaped]
+        return np.nan_to_num(np.hstack([misfit, *scores]), nan=1e6)
+
+    def slopes(point: Array) -> Array:
+        inwards = np.where(bounds[1] - point < point - bounds[0], -1, 1)
+        return jacobian(residuals, point, 1e-7 * inwards * scale)[1]
 
     if priors.free:
-        bounds = np.transpose([prior.bounds for prior in priors.free])
-        scale = [np.ptp(prior.typical) for prior in priors.free]
         polished = [
-            least_squares(residuals, x, bounds=bounds, x_scale=scale).x
+            least_squares(lambda x: residuals(x[None])[0], x, slopes, bounds, x_scale=scale).x
             for x in starts[:_POLISHED_STARTS]
         ]
         starts = np.vstack([*polished, starts[:1]])
