@@ -3,8 +3,8 @@
     pip install -e ".[benchmark]"
     python scripts/benchmark.py [PART ...] [--old CHECKOUT]
 
-It needs Cobaya's BAO and supernova data. GaPP is timed if it imports. Times are CPU times: the
-best of several turns each.
+It needs Cobaya's BAO and supernova data. GaPP and CosmoFit are timed if they import. Times are
+CPU times: the best of several turns each.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks import features, likelihoods
 from benchmarks.dark_energy import dark_energy
+from benchmarks.theories import theories
 from threadpoolctl import threadpool_limits
 
 
@@ -27,6 +28,7 @@ def main() -> None:
         "bands": likelihoods.bands,
         "large": likelihoods.large,
         "dark-energy": dark_energy,
+        "theories": theories,
         "commands": partial(features.commands, args.old),
         "python": features.python,
         "cobaya": features.cobaya,

@@ -185,6 +185,8 @@ class Posterior(Queries):
         1
         """
         model, is_whole = self.model, len(self.model.datasets) == len(self.datasets) > 0
+        if model.mean.theory and model.mean.theory.is_saved:  # it lacks its Python function
+            return None
         if not (model.curve.has_matter and self.ensemble.has_curves and is_whole):
             return None
         stand_in = gaussian_stand_in(self)

@@ -8,6 +8,7 @@ from cobaya_gengp.arrays import Array
 from cobaya_gengp.execution import progress
 from cobaya_gengp.numerics import optimise
 from cobaya_gengp.numerics.derivatives import jacobian
+from cobaya_gengp.parameters import Role
 from cobaya_gengp.priors import Priors
 from cobaya_gengp.solvers import large_data
 from cobaya_gengp.solvers.fast.sampler import surrogate_of
@@ -70,9 +71,13 @@ def _by_least_squares(model: ParametricModel, seed: int = 0) -> Array:
     bounds = np.transpose([prior.bounds for prior in priors.free])
     scale = np.array([np.ptp(prior.typical) for prior in priors.free])
 
+    # The residuals know nothing of the noise's parameters, and with no row each it would crawl.
+    noise = [i for i, prior in enumerate(priors.free) if prior.parameter.role is Role.NOISE]
+
     def residuals(points: Array) -> Array:
         misfit = model.observables.residual(priors.columns(points), np.empty(0))
         scores = [priors.free[i].score(points[:, [i]]) for i in shaped]
+        scores += [(points[:, [i]] - np.mean(priors.free[i].typical)) / scale[i] for i in noise]
         return np.nan_to_num(np.hstack([misfit, *scores]), nan=1e6)
 
     def slopes(point: Array) -> Array:

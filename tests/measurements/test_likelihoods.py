@@ -135,7 +135,9 @@ def test_a_scatter_of_a_gp_on_h_is_its_white_term():
     assert result.diagnostics["sampler"] == "fast"
     assert result.log_evidence == pytest.approx(white.log_evidence, abs=0.06)
     assert result.H0 == pytest.approx(white.H0, abs=0.04 * np.ptp(white.H0))
-    assert_same(result, "m_scatter", white.samples.columns["sigma_f_2"], white.samples.weights, 0.08)
+    assert_same(
+        result, "m_scatter", white.samples.columns["sigma_f_2"], white.samples.weights, 0.08
+    )
 
 
 @pytest.mark.parametrize("prior", [None, {"dist": "norm", "loc": -19.25, "scale": 0.03}])

@@ -29,6 +29,7 @@ from cobaya_gengp.plugin.runs.overrides import (
 )
 from cobaya_gengp.plugin.runs.pickling import make_picklable
 from cobaya_gengp.plugin.runs.protection import protect_run, resumed_run
+from cobaya_gengp.plugin.runs.theory_option import spell_out
 from cobaya_gengp.plugin.runs.upgrade import lasting_path, our_class, upgraded
 
 
@@ -86,6 +87,8 @@ class Component(Theory):
                 move_to_run(own, run)
             elif own.get("external"):
                 own["version"] = None  # as in the options that a resumed run is compared with
+        for key in ("theory", "mean"):
+            spell_out(own, key)
         options = {**defaults, **input_options}
         is_by_name = isinstance(options.get("priors"), Mapping | None)  # else the model refuses it
         if run and not is_stored and is_by_name and (added := cls._added_priors(options)):

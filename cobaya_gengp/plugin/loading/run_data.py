@@ -103,7 +103,7 @@ def curve_components(run: StoredRun) -> dict[str, tuple[Any, dict[str, Any]]]:
     if not found:
         raise InputError(
             f"{run.prefix} has no H(z) to report: it needs cobaya_gengp's GP, GPBackground, CAMB, "
-            "LCDM, WCDM, CPL or Pade"
+            "DarkEnergy, LCDM, WCDM, CPL or Pade"
         )
     return found
 
