@@ -125,7 +125,7 @@ def _figures(
         if derived and _departs_from_lcdm(derived, name)
     ]
     if derived and result.model.curve.is_field:
-        paths = potential.Paths.of(result, derived.z, seed)
+        paths = potential.Paths.of(result, derived.z[-1], seed)
         if paths.moves:
             drawn = potential.potential_figure(result, paths, references_of(result))
             dark.insert(1, (potential.NAME, drawn))

@@ -42,7 +42,8 @@ class Modes:
     ----------
     count : float
         The number of measured modes: the sum of s / (1 + s) over the eigenvalues s of signal to
-        noise, averaged over the hyperparameters. CPL has two parameters.
+        noise, averaged over the hyperparameters. The parameters of a theory that the GP lies
+        about are not counted.
     z : ndarray
         The middles of the curve's cells.
     per_redshift : ndarray

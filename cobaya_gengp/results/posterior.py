@@ -176,8 +176,8 @@ class Posterior(Queries):
     def modes(self) -> Modes | None:
         """How many modes of a GP on dark energy the data measure, and where, as `Modes`.
 
-        It is None for a GP on H, for a theory, and where a likelihood cannot be evaluated or is
-        far from Gaussian.
+        It is None for a GP on H, for a theory, and where a likelihood cannot be evaluated or has
+        no Gaussian form.
 
         Examples
         --------
@@ -189,10 +189,10 @@ class Posterior(Queries):
             return None
         if not (model.curve.has_matter and self.ensemble.has_curves and is_whole):
             return None
-        stand_in = gaussian_stand_in(self)
-        if self.other_likelihoods or stand_in.reason:
+        gaussian = gaussian_stand_in(self).model
+        if self.other_likelihoods or not all(probe.is_gaussian for probe in gaussian.probes):
             return None
-        return modes_of(stand_in.model, self.ensemble)
+        return modes_of(gaussian, self.ensemble)
 
     @cached_property
     def _event_draws(self) -> dict[str, Array]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.interpolate import PchipInterpolator
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.physics.cosmology.quantities import QUANTITIES
@@ -126,8 +127,12 @@ def _with_prior(
         return z, levels, prior_band(result, name, z)
     few = log_spaced(z, _PRIOR_POINTS)  # the prior of a GP changes slowly
     fine, shown = rounded(z, levels)
-    edges = [np.interp(fine, few, edge) for edge in prior_band(result, name, few)]
-    return fine, shown, np.array(edges)
+    prior = prior_band(result, name, few)
+    return (
+        fine,
+        shown,
+        PchipInterpolator(few, prior.T)(fine).T if np.isfinite(prior).all() else None,
+    )
 
 
 def _draw_modes(axes: Axes, below: Axes, modes: Modes, z_max: float) -> list[Key]:

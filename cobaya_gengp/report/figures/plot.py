@@ -139,7 +139,7 @@ def _of_quantity(
         main = bands.quantiles(result, result.scale, z, seed)
         return main_panel(result, bands.Bands(result.scale, z, main), lines)
     if name == potential.NAME:
-        return potential.potential_panel(potential.Paths.of(result, z, seed), lines)
+        return potential.potential_panel(potential.Paths.of(result, z[-1], seed), lines)
     levels = result.quantiles(name, z, TWO_SIGMA, omegam=omegam, data=data, seed=seed)
     if np.isnan(levels).all():
         raise InputError(f"{name} is undefined on most curves at all these redshifts")

@@ -17,7 +17,8 @@ from cobaya_gengp.results.posterior import Posterior
 
 NAME = "potential"
 
-_CURVES, _STEPS, _SHOWN = 4000, 41, 30
+_CURVES, _SHOWN = 4000, 20
+_REDSHIFTS, _STEPS = 41, 41  # the latter are of phi
 _LEAST_REACHING = 0.5  # the share of the curves that must get to a phi, for a band there
 _AT_REST = 1e-4  # a shorter path is rounding
 _XLABEL = r"$|\phi - \phi_0|$ [reduced Planck masses]"
@@ -31,7 +32,9 @@ class Paths(NamedTuple):
     V: Array
 
     @classmethod
-    def of(cls, result: Posterior, z: Array, seed: int) -> "Paths":
+    def of(cls, result: Posterior, z_max: float, seed: int) -> "Paths":
+        """Draw the paths from today to `z_max`, most finely at late times, when fields move."""
+        z = np.expm1(np.linspace(0, 1, _REDSHIFTS) ** 2 * np.log1p(z_max))
         drawn = result.joint_draws(["phi", "V"], z, _CURVES, seed)
         is_field = np.isfinite(drawn["phi"] + drawn["V"]).all(axis=1)
         if is_field.mean() < 0.95:
