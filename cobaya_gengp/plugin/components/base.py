@@ -87,8 +87,8 @@ class Component(Theory):
                 move_to_run(own, run)
             elif own.get("external"):
                 own["version"] = None  # as in the options that a resumed run is compared with
-        for key in ("theory", "mean"):
-            spell_out(own, key)
+        spell_out(own, "theory")
+        spell_out(own, "mean")
         options = {**defaults, **input_options}
         is_by_name = isinstance(options.get("priors"), Mapping | None)  # else the model refuses it
         if run and not is_stored and is_by_name and (added := cls._added_priors(options)):
