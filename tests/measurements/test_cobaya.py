@@ -125,5 +125,4 @@ def test_a_lens_has_the_posterior_of_its_cobaya_likelihood(tmp_path):
         expected = weighted_quantiles(
             np.array(sampled[name]), np.array(sampled["weight"]), ONE_SIGMA
         )
-        print(name, expected, result.samples.interval(name))
         assert result.samples.interval(name) == pytest.approx(expected, abs=0.1 * np.ptp(expected))

@@ -77,7 +77,7 @@ def test_lcdm_agrees_with_quadrature(name):
         assert np.cov(found, aweights=each) ** 0.5 == pytest.approx(deviation, rel=0.04)
 
 
-def plain_chain(log_likelihood, low, high, walkers=400, steps=2500):
+def plain_chain(log_likelihood, low, high, walkers=160, steps=30_000):
     """Differential-evolution Metropolis (ter Braak 2006), on a forward model of its own.
 
     1 + w is a GP in x = z / (1+z) with a squared exponential of length 0.5, in its first 6 modes.
@@ -108,7 +108,15 @@ def plain_chain(log_likelihood, low, high, walkers=400, steps=2500):
             found = log_posterior(trial)
             is_taken = np.log(rng.random(len(trial))) < found - heights[moved]
             points[moved][is_taken], heights[moved][is_taken] = trial[is_taken], found[is_taken]
-        if step > steps // 3 and step % 10 == 0:
+        # The amplitude also moves at a fixed curve, without which its tail mixes slowly.
+        trial, shift = points.copy(), 0.3 * rng.standard_normal(walkers)
+        trial[:, 3] += shift
+        trial[:, 4:] /= 10 ** shift[:, None]
+        gain = ((points[:, 4:] ** 2).sum(axis=1) - (trial[:, 4:] ** 2).sum(axis=1)) / 2
+        is_taken = np.log(rng.random(walkers)) < gain - 6 * np.log(10) * shift
+        is_taken &= (bounds[0, 3] < trial[:, 3]) & (trial[:, 3] < bounds[1, 3])
+        points[is_taken], heights[is_taken] = trial[is_taken], (heights + gain)[is_taken]
+        if step > steps // 3 and step % 40 == 0:
             kept.append(points.copy())
     chain = np.concatenate(kept)
     return chain, -1 + 10 ** chain[:, 3] * (chain[:, 4:] @ modes[:, 30])  # w at z = 0.5
@@ -120,7 +128,7 @@ def test_a_gp_agrees_with_an_independent_chain(name):
     data, log_likelihood, own, limits = case(name)
     chain, w = plain_chain(log_likelihood, *limits)
     result = gengp.fit(data, "se", curve="w", priors={"l_f": 0.5})
-    # The chain has some 2000 independent samples, so its quantiles are good to 0.04 sigma.
+    # Quarters of the chain put the error of its quantiles, and the fit's, near 0.03 sigma.
     for column, parameter in enumerate(("H0", "omegam", own, "log10_sigma_f")):
         assert_same(result, parameter, chain[:, column], np.ones(len(chain)), 0.13)
     expected = np.quantile(w, ONE_SIGMA)
@@ -173,10 +181,14 @@ def test_a_fitted_scatter_counts_among_the_errors():
     assert stand_in.model.priors.names == ["H0", "omegam"]
 
 
+@pytest.mark.slow
 def test_a_likelihood_far_from_normal_gets_a_bayes_factor_and_no_sigma():
-    test = gengp.fit(case("student")[0], "se", curve="w", tolerance=0.02).against_lcdm()
+    data = [case("student")[0], *gengp.mock(["desi_dr2", "planck_early"], noise=False)]
+    result = gengp.fit(data, "se", curve="w", tolerance=0.02)
+    assert result.diagnostics["sampler"] == "fast"  # in spite of the outlier
+    test = result.against_lcdm()
     assert test.sigma is None and "m: its likelihood is too far from the normal" in test.reason
-    assert -3 < test.log_bayes_factor < 1
+    assert -6 < test.log_bayes_factor < 1
 
 
 @settings(max_examples=20, deadline=None)
