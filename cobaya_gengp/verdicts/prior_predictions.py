@@ -233,11 +233,11 @@ class PriorPredictions:
 
         most = _MEMBERS // (4 if self._about else 1)
         normals = ndtri(sobol_points(self.size, 4 * most, self._seed))
-        log_weights = log_weight(normals)
-        if (
-            log_weights.max() > -np.inf
-            and effective_size(shares := softmax(log_weights)) > most / 4
-        ):
+        log_weights = log_weight(normals[: most // 2])  # a pilot, which says how many are needed
+        share = effective_size(softmax(log_weights.clip(-1e300))) / len(log_weights)
+        if share > 1 / 16 and np.isfinite(log_weights).any():
+            count = next((n for n in (most, 2 * most) if n * share > most / 2), 4 * most)
+            shares = softmax(np.append(log_weights, log_weight(normals[most // 2 : count])))
             rows, repeats = np.unique(resample(shares, most), return_counts=True)
             return normals[rows], repeats
         rng = np.random.default_rng(self._seed)

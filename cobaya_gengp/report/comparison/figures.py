@@ -63,7 +63,9 @@ def _theories(comparison: Comparison) -> Figure:
     axes.set(xlabel="$z$", xlim=(0, z[-1]), ylim=axes.get_ylim())  # a theory's w may have a pole
     styles = cycle({"color": c, "ls": dash} for dash in ("-", "-.", ":") for c in COLOURS[:-1])
     for row in comparison.theories:
-        style = _LCDM | {"color": "k"} if row is comparison.theories[0] else next(styles)
+        style = (
+            _LCDM | {"color": "k", "zorder": 3} if row is comparison.theories[0] else next(styles)
+        )
         if row.band is not None:
             line: dict[str, Any] = {"lw": 1.2, "label": plain(row.model.label)} | style
             axes.plot(z, row.band[1] - zero, **line)

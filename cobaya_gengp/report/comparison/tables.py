@@ -322,11 +322,11 @@ def _own_parameters(row: TheoryRow) -> Cell:
 def _against_lcdm_cells(test: Significance | None, delta_aic: float | None = None) -> list[Cell]:
     if test is None:
         return [EMPTY] * 4
-    return [number(test.delta_chi2, ".1f"), number(delta_aic, ".1f"), *_verdict_cells(test)]
+    return [number(test.delta_chi2, "z.1f"), number(delta_aic, "z.1f"), *_verdict_cells(test)]
 
 
 def _verdict_cells(test: Significance) -> list[Cell]:
-    return [number(test.log_bayes_factor, ".1f"), number(test.sigma, ".1f")]
+    return [number(test.log_bayes_factor, "z.1f"), number(test.sigma, ".1f")]
 
 
 def _tension_table(comparison: Comparison, rows: list[Row]) -> Table:
