@@ -6,7 +6,7 @@ import pytest
 import cobaya_gengp as gengp
 from cobaya_gengp.errors import AccuracyError, InputError
 from cobaya_gengp.physics.cosmology.background import Background
-from cobaya_gengp.physics.probes import probe_of
+from cobaya_gengp.physics.probes import chi2_of, probe_of
 
 CMB = "planck_act_lensing"
 CURVED, MASSIVE = {"omk": [-0.3, 0.3]}, {"mnu": [0, 1]}
@@ -59,7 +59,7 @@ def test_across_a_weak_posterior_the_chi2_is_that_of_the_band_powers(
         own = near | dict(zip(module.COORDINATES, exact.coordinates, strict=True))
         own["omch2"] = own["ombch2"] - own["ombh2"]
         predicted = table.predict(Background(table.data.z, table.data.z, own, None), {})
-        excess.append(compression.chi2(exact) - table.chi2(predicted))
+        excess.append(compression.chi2(exact) - chi2_of(table, predicted, {}))
     assert np.ptp(excess) < 0.8
 
 
@@ -70,14 +70,79 @@ def test_across_a_weak_posterior_the_chi2_is_that_of_the_band_powers(
         ([CMB], "lcdm", {"omk": 0.02}, "omk"),
         ([CMB, "desi_dr2"], "lcdm", {"mnu": 0.9}, "mnu"),
         (["planck_early"], "lcdm", MASSIVE, "mnu"),
-        ([CMB], "wcdm", {"w": -1.6}, "H0"),
-        ([CMB], "wcdm", {}, "H0"),
-        ([CMB], "cpl", {}, "H0"),
+        ([CMB], "lcdm", {"mnu": 0.9, "omk": -0.01}, "mnu"),
+        ([CMB], "lcdm", {"tau": 0.18}, "tau"),
     ],
 )
 def test_a_posterior_beyond_the_compression_is_refused(data, theory, priors, name):
     with pytest.raises(AccuracyError, match=f"only while {name} lies in"):
         gengp.fit(data, theory=theory, priors=priors)
+
+
+def best_chi2(data, **priors):
+    return gengp.fit(data, theory="cpl", priors={"wa": 0.0} | priors, optimize=True).chi2
+
+
+@pytest.mark.parametrize(
+    ("priors", "exact"), [({"w": -0.2, "wa": -3.0}, -2.65), ({"w": -1.6}, -3.69)]
+)
+def test_far_from_the_data_the_chi2_is_within_one_of_the_exact(priors, exact):
+    """The exact ones, above LCDM's best, are from CAMB and Planck's likelihoods."""
+    gain = best_chi2("planck2018", **priors) - best_chi2("planck2018", w=-1.0)
+    assert gain == pytest.approx(exact, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("priors", "cause"),
+    [
+        ({"w": -1.3, "wa": 1.12}, "density at z = 10"),
+        ({"w": -1.3, "wa": 1.12, "omk": -0.012}, "density at z = 10"),
+        ({"w": -0.6}, "density at z = 10"),
+        ({"w": -0.7}, "density at z = 10"),
+        ({"w": -1.6, "omk": -0.03}, "ln_lensing"),
+        ({"w": 0.4, "wa": -3.0}, "Sachs-Wolfe"),
+    ],
+)
+def test_where_it_is_not_the_fit_is_refused_with_advice_that_works(priors, cause):
+    with pytest.raises(AccuracyError, match=f"{cause}.*outside; use planck_early[^;]*$"):
+        best_chi2("planck2018", **priors)
+    if "wa" not in priors:
+        assert best_chi2("planck_early", **priors) < 0.01
+
+
+def test_the_guard_reads_the_history_of_any_theory_and_a_negative_share_too():
+    for early in (8, -8):  # 1.3% of the density at z = 10
+        formula = "1 + (early - 1) * (1 - a)**20 / (10 / 11)**20"
+        theory = gengp.Theory("mine", f_de=formula, priors={"early": early})
+        with pytest.raises(AccuracyError, match="density at z = 10") as refusal:
+            gengp.fit([CMB, "desi_dr2"], theory=theory)
+        assert "add BAO" not in str(refusal.value)
+
+
+def test_bao_are_advised_only_where_they_help():
+    with pytest.raises(AccuracyError, match="add BAO, or keep mnu within"):
+        gengp.fit("planck_early", theory="lcdm", priors=MASSIVE)
+    fitted = gengp.fit(["planck_early", "desi_dr2"], theory="lcdm", priors=MASSIVE)
+    assert fitted.samples.upper_limit("mnu") < 0.3
+    with pytest.raises(AccuracyError, match="outside; keep mnu within that range$"):
+        gengp.fit("planck_early", theory="lcdm", priors={"mnu": 0.9})
+
+
+def test_w_from_the_cmb_alone_is_planck_s():
+    """Planck 2018, arXiv:1807.06209, table 4: the mean is -1.57."""
+    mean, deviation = moments(gengp.fit("planck2018", theory="wcdm").samples, "w")
+    assert mean == pytest.approx(-1.57, abs=0.2 * deviation)
+
+
+def test_heavy_neutrinos_and_curvature_are_fitted_together():
+    samples = gengp.fit("planck2018", theory="lcdm", priors=MASSIVE | CURVED).samples
+    assert samples.upper_limit("mnu") > 0.6 and samples.interval("omk")[0] < -0.04
+
+
+@pytest.mark.slow
+def test_a_gp_on_the_density_needs_no_supernovae():
+    result = gengp.fit(["desi_dr2", CMB], curve="f_de")
+    assert result.H0[0] < 57 and result.H0[2] > 64
 
 
 def test_what_planck_early_has_marginalised_is_not_refused():

@@ -55,7 +55,7 @@ class EarlyUniverse(Probe):
         return np.logical_or(values[name] < low, values[name] > high)
 
     def _remedies(self, name: str) -> list[str]:
-        return [f"keep {name} within that range", "use CAMB with the likelihoods of the spectra"]
+        return [f"keep {name} within that range"]
 
     def _require_rare(
         self, outside: Array, weights: Array | None, limit: str, remedies: list[str], has_bao: bool
