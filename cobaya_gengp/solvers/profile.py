@@ -19,7 +19,7 @@ from cobaya_gengp.parameters import Role
 from cobaya_gengp.physics.cosmology.distances import ComovingDistance
 from cobaya_gengp.physics.cosmology.expansion import PLANCK
 from cobaya_gengp.physics.cosmology.theory import Theory
-from cobaya_gengp.priors import Priors
+from cobaya_gengp.priors import Prior, Priors
 from cobaya_gengp.solvers.models.base import Model
 
 _TRIALS = 128
@@ -38,7 +38,8 @@ def needs_profile(model: Model) -> bool:
     theory = model.mean.expansion
     own = [p for p in model.priors.all if p.parameter.role is Role.DARK_ENERGY]
     priors = Priors([p.parameter for p in own], {p.name: p.describe() for p in own})
-    if not (isinstance(theory, Theory) and 0 < len(priors.free) < len(model.priors.free)):
+    has_others = any(map(_is_nearly_normal, model.priors.free))
+    if not (isinstance(theory, Theory) and priors.free and has_others):
         return False
     points = priors.from_unit(sobol_points(len(priors.free), _TRIALS, 0))
     points = points[points[:, 0].argsort()]
@@ -55,12 +56,17 @@ def needs_profile(model: Model) -> bool:
     return bool(np.abs(logs - design @ np.linalg.lstsq(design, logs)[0]).max() > 1e-5)
 
 
+def _is_nearly_normal(prior: Prior) -> bool:
+    """One with a floor, as the neutrino mass has, piles up there and so counts among t."""
+    return prior.parameter.role is not Role.DARK_ENERGY and prior.parameter.floor is None
+
+
 class Profile:
     """Stands in for a theory's `from_unit`."""
 
     def __init__(self, model: Model) -> None:
         self._model, free = model, model.priors.free
-        self._others = np.array([p.parameter.role is not Role.DARK_ENERGY for p in free])
+        self._others = np.array([_is_nearly_normal(prior) for prior in free])
         unit = sobol_points(len(free), _TRIALS, 0)
         scores, slopes = self._gauss_newton(unit, self._start(unit))
         best = self._chi2(unit, scores).argmin()

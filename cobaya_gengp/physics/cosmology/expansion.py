@@ -54,6 +54,7 @@ class ExpansionModel(ABC):
     has_function = False  # part of it is a user's Python function, which no file can hold
     is_saved = False  # it has lost that function, and knows only the samples of a saved fit
     has_jumps = False  # H(z) has steps
+    is_sharp = False  # H(z) has features that a spline through a few redshifts would miss
     why_no_growth = ""  # a sentence, if its matter does not cluster as the growth equation says
     mean_priors: Mapping[str, tuple[float, float]] = {"H0": (50.0, 90.0), "omegam": (0.1, 0.5)}
 

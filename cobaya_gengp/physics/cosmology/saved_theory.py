@@ -34,7 +34,7 @@ def theory_record(theory: Theory, batches: Sequence[Values]) -> dict[str, Any]:
             curves[key] = _curves(theory, key, batches)
     return {
         "keys": theory.record(),
-        "steps": {"edges": definition.edges, "has_jumps": definition.has_jumps},
+        "steps": {key: getattr(definition, key) for key in ("edges", "has_jumps", "is_sharp")},
         "curves": {key: {"rows": rows, **asdict(pieces)} for key, (rows, pieces) in curves.items()},
     }
 

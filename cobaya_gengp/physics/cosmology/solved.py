@@ -23,11 +23,12 @@ _FIELD_TOLERANCE = 1e-6  # the field's own solution is no better
 
 @dataclass(frozen=True)
 class Definition:
-    """A theory's formulas by key, the panels that suit them, and whether H has steps."""
+    """A theory's formulas by key, the panels that suit them, and how smooth they are."""
 
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     edges: tuple[float, ...] = EDGES
     has_jumps: bool = False
+    is_sharp: bool = False
 
 
 class SolvedTheory(Expansion):

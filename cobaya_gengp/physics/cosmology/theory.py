@@ -103,8 +103,9 @@ class Theory(ExpansionModel):
         theory = cls.__new__(cls)
         theory._define(name, **keys)
         if steps:
-            edges, jumps = tuple(map(float, steps["edges"])), bool(steps["has_jumps"])
-            theory.definition = replace(theory.definition, edges=edges, has_jumps=jumps)
+            edges = tuple(map(float, steps["edges"]))
+            flags = bool(steps["has_jumps"]), bool(steps["is_sharp"])
+            theory.definition = Definition(theory.definition.formulas, edges, *flags)
         return theory
 
     def _define(
@@ -149,6 +150,11 @@ class Theory(ExpansionModel):
     def has_jumps(self) -> bool:  # type: ignore[override]
         """Whether H(z) has steps."""
         return self.definition.has_jumps
+
+    @property
+    def is_sharp(self) -> bool:  # type: ignore[override]
+        """Whether a formula has steps, or other narrow features, at the redshifts of data."""
+        return self.definition.is_sharp
 
     def record(self) -> dict[str, Any]:
         """Its keys as plain values. A Python function is only named."""

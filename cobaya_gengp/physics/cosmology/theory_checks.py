@@ -3,7 +3,6 @@
 import keyword
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ _RESERVED = {
     *("mnu_shape", "omk_shape", "H0_u", "weight", "chi2", "minuslogpost", "minuslogprior"),
 }
 _OTHER_MODELS = ("H", "w", "f_de", "quintessence", "y", "zero", "cubic", "prior", "all", "table")
+_NARROW = 0.05  # in ln(1+z), of the panels that a sharp feature needs
 _TRIAL_Z = np.array([0.0, 0.1, 0.3, 0.6, 1.0, 1.5, 2.3, 4.0, 10.0, 100.0, 1000.0])
 
 
@@ -118,17 +118,19 @@ def require_arrays(theory: ExpansionModel, formulas: Mapping[str, Formula]) -> N
 
 
 def with_steps(theory: ExpansionModel, definition: Definition) -> Definition:
-    """Put an edge of the panels at each step that no parameter moves. That only saves time."""
+    """See how smooth it is. To save time, each step that no parameter moves becomes an edge."""
     solved = SolvedTheory(theory, _trial_values(theory, 32), definition)
-    edges, has_jumps = set(EDGES), False
+    edges, has_jumps, is_sharp = set(EDGES), False, False
     for key, curve in solved.curves.items():
         with np.errstate(all="ignore"):
             members, steps = curve.steps(_TRIAL_Z[-2])
+        pieces = curve.pieces(_TRIAL_Z[-2])
+        is_sharp |= bool(steps.size or (pieces.width[pieces.start < 1.5] < _NARROW).any())
         has_jumps |= key != "w" and bool(steps.size)
         for step in steps[members == 0].tolist():
             if np.count_nonzero(np.abs(steps - step) < 1e-9) == solved.count:
                 edges = {x for x in edges if abs(x - step) > 0.02 or x not in EDGES[1:]} | {step}
-    return replace(definition, edges=tuple(sorted(edges)), has_jumps=has_jumps)
+    return Definition(definition.formulas, tuple(sorted(edges)), has_jumps, is_sharp)
 
 
 def require_a_universe(theory: ExpansionModel) -> None:

@@ -1,7 +1,7 @@
 """A parametric theory: a mean function with no GP around it."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,12 @@ from cobaya_gengp.physics.cosmology.expansion import CURVATURE, Expansion, Expan
 from cobaya_gengp.physics.cosmology.friedmann import with_radiation
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.curves.base import Curve, Evaluator, Realisation
+from cobaya_gengp.physics.curves.cells import Cells
 from cobaya_gengp.physics.curves.means import Mean
 from cobaya_gengp.physics.probes import Probe
 from cobaya_gengp.physics.specification import Specification
+
+_FINER = 4
 
 
 def theory_parameters(theory: ExpansionModel, with_baryons: bool) -> list[Parameter]:
@@ -78,6 +81,12 @@ class ParametricCurve(Curve):
     @property
     def edges(self) -> None:
         return None
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Large tables are predicted at their edges, so a sharp theory has more of them."""
+        count = self.spec.cells * (_FINER if self.theory.is_sharp else 1)
+        return Cells.spanning(max(self.z_max, 1e-3), count)
 
     def completed(self, values: Values) -> dict[str, Any]:
         return self.with_growth(self.solved(values))[0]

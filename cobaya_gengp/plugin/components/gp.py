@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cobaya.likelihood import Likelihood
-from cobaya.typing import empty_dict
 
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.errors import InputError
@@ -17,7 +16,6 @@ from cobaya_gengp.plugin.components.data import DataComponent
 from cobaya_gengp.plugin.runs import frames
 from cobaya_gengp.plugin.runs.declarations import auxiliary, declarations, labelled
 from cobaya_gengp.plugin.runs.optional import check_post_adds_no_mass, priors_for_gp
-from cobaya_gengp.plugin.runs.theory_option import spell_out
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.solvers.models.derived import (
@@ -76,13 +74,6 @@ class GP(DataComponent, Likelihood):
 
     prefix: str | None
     priors: Mapping[str, Any] | None
-
-    @classmethod
-    def get_modified_defaults(
-        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
-    ) -> dict[str, Any]:
-        spell_out(input_options, "mean")
-        return super().get_modified_defaults(defaults, input_options)
 
     @classmethod
     def _added_priors(cls, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from cobaya.theory import Provider
-from cobaya.typing import empty_dict
 
 from cobaya_gengp.errors import InputError
 from cobaya_gengp.physics.cosmology import early, growth
@@ -20,7 +19,6 @@ from cobaya_gengp.plugin.components.background import Background
 from cobaya_gengp.plugin.components.base import logged
 from cobaya_gengp.plugin.runs.declarations import declarations
 from cobaya_gengp.plugin.runs.optional import AMPLITUDES, priors_for_theory
-from cobaya_gengp.plugin.runs.theory_option import spell_out
 from cobaya_gengp.priors import Priors
 
 _Z_MAX_WITH_RADIATION = 1e4
@@ -127,13 +125,6 @@ class DarkEnergy(Parametric):
         if options["theory"] is None:
             raise InputError("DarkEnergy needs its option `theory`, as in `theory: jbp`")
         return options["theory"]
-
-    @classmethod
-    def get_modified_defaults(
-        cls, defaults: dict[str, Any], input_options: Mapping[str, Any] = empty_dict
-    ) -> dict[str, Any]:
-        spell_out(input_options, "theory")
-        return super().get_modified_defaults(defaults, input_options)
 
 
 class LCDM(Parametric):
