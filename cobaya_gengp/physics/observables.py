@@ -47,7 +47,8 @@ class Observables:
         self.has_points, grid = curve.is_direct and curve.has_process, curve.cells.edges[1:]
         for probe in probes:
             probe.require_given(curve)
-        self.reduced = [probe.reduced(grid, not self.has_points) for probe in self.probes]
+        is_rough = self.has_points or bool(curve.mean.expansion and curve.mean.expansion.is_sharp)
+        self.reduced = [probe.reduced(grid, not is_rough) for probe in self.probes]
         nodes = [part.z for part in self.reduced]
         redshifts = [probe.redshifts(z) for probe, z in zip(self.probes, nodes, strict=True)]
         self.spans = spans_of(map(len, nodes))  # of each probe among the predictions
