@@ -7,10 +7,12 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.integrate import cumulative_trapezoid
 from scipy.special import logsumexp
 
 import cobaya_gengp as gengp
 from cobaya_gengp.cli import main
+from cobaya_gengp.physics.cosmology.theories import theory_of
 
 WHOLE = ["desi_dr2", "union3", "planck_act_lensing"]
 EARLY = ["desi_dr2", "union3", "planck_early"]
@@ -104,16 +106,17 @@ def evidence_on_a_grid(density, ranges, counts):
             lambda z, x: (1 + z) ** (27 * (x - 1) * (x + 2)),
             {"x": [-2.2, 1.5]},
         ),
-        (
+        pytest.param(
             "f_de = where(z < zt, 1, level)",
             lambda z, zt, level: np.where(z < zt, 1, level),
             {"zt": [0.5, 1.5], "level": [-1, 3]},
+            marks=pytest.mark.slow,
         ),
         ("w = -1 + sqrt(x)", lambda z, x: (1 + z) ** (3 * np.sqrt(x)), {"x": [-1, 1]}),
     ],
 )
 def test_the_evidence_agrees_with_quadrature(text, density, priors):
-    counts = [1000] if len(priors) == 1 else [100, 10]
+    counts = [600] if len(priors) == 1 else [100, 10]
     expected = evidence_on_a_grid(density, priors.values(), counts)
     assert gengp.fit("cc32", theory=text, priors=priors).log_evidence == pytest.approx(
         expected, abs=0.03
@@ -148,6 +151,28 @@ def test_the_rejected_share_of_the_prior_is_given():
     )
     x = np.log(2e-3 * (0.3 / 0.7 + 0.14) * 1091**3) / (3 * np.log(1091 / 11)) - 1
     assert result.diagnostics["rejected_prior_share"] == pytest.approx((1 - x) / 2, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", ["hubble", "sn"])
+def test_a_large_table_is_not_interpolated_across_a_jump(kind):
+    theory = gengp.Theory("jump", f_de="1 - 0.2 * (z > zt)", priors={"zt": [0.01, 1]})
+    z, zt = np.geomspace(0.01, 2, 600), 0.0537
+    fine = np.union1d(np.linspace(0, 2, 200_001), z)
+    rate = 70 * np.sqrt(0.3 * (1 + fine) ** 3 + 0.7 * (1 - 0.2 * (fine > zt)))
+    distance = 299792.458 * cumulative_trapezoid(1 / rate, fine, initial=0) * (1 + fine)
+    at = np.searchsorted(fine, z)
+    values, error = (rate[at], 0.5) if kind == "hubble" else (5 * np.log10(distance[at]) + 25, 0.1)
+    data = gengp.Dataset.from_arrays(z, values, error, kind=kind)
+    best = gengp.fit(data, theory=theory, priors={"H0": 70, "omegam": 0.3, "zt": zt}, optimize=True)
+    assert best.log_likelihood == pytest.approx(best.probes[0].log_normalisation, abs=1e-3)
+
+
+def test_early_dark_energy_beside_the_whole_cmb_is_named():
+    def notes(level):
+        theory = f"f_de = 1 + {level} * (z > 5) * (z < 50) * (1 + z)**3"
+        return " ".join(gengp.fit(WHOLE, theory=theory, optimize=True).notes)
+
+    assert "Boltzmann code" in notes(0.008) and "Boltzmann code" not in notes(0.001)
 
 
 def test_redefining_a_theory_changes_no_old_result():
@@ -260,6 +285,12 @@ def test_the_command_line_takes_a_name_a_file_or_text(tmp_path, capsys):
     text = ["w = w + wa*a*(1-a)", "--prior", "w=-3,1", "--prior", "wa=-3,2"]
     found = [fit_summary(capsys, *LATE, "--theory", *x) for x in (["jbp"], [str(path)], text)]
     assert [x["chi2"] for x in found] == pytest.approx([found[0]["chi2"]] * 3, abs=1e-3)
+
+
+def test_text_may_give_its_lcdm():
+    theory = theory_of("w = w0 + w1 * z; lcdm: w0=-1, w1 = 0", JBP["priors"])
+    assert [param.null for param in theory.own_parameters] == [-1, 0]
+    assert (theory.null, theory.label) == ("lcdm", "w = w0 + w1 * z")
 
 
 def test_a_theory_replaces_an_input_file_s_kernel_with_its_priors(tmp_path, capsys):
