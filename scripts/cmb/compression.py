@@ -21,6 +21,7 @@ import camb
 import numpy as np
 from numpy.polynomial.polynomial import polyfit
 from scipy.linalg import block_diag, solve_triangular
+from scipy.optimize import least_squares
 
 from cmb.band_powers import BandPowers, Spectra
 from cobaya_gengp.arrays import Array
@@ -196,12 +197,31 @@ class Compression:
         to_rows = np.vstack([self._to_coordinates[index], shapes])[order]
         terms = np.vstack([by_mass, by_curvature]) @ to_rows.T
         table = replace(table, extra=dict(zip(MASS_TERMS + CURVATURE_TERMS, terms, strict=True)))
+        return table, self._far(table, to_rows, constant)
 
+    def _far(self, table: Dataset, to_rows: Array, constant: Array) -> dict[str, list[float]]:
+        """Fit what the polynomials miss along the ridge.
+
+        The spectra change there in more ways than the two shapes hold. So those two rows are also
+        fitted to the whole chi2 that no coordinate can take up.
+        """
         along = {key: np.array([[point[key]] for point in _RIDGE]) for key in ("mnu", "omk")}
         effects = self._effects(universe(self._lmax, **_ON_RIDGE, **point) for point in _RIDGE)
-        missing = (to_rows @ (effects - constant[:, None])).T - WholeCMB(table).shifts(along)
-        far = np.linalg.lstsq(far_terms(**along), missing)[0]
-        return table, dict(zip(table.quantities, far.T.tolist(), strict=True))
+        effects, shifts = effects - constant[:, None], WholeCMB(table).shifts(along)
+        terms, missing = far_terms(**along), (to_rows @ effects).T - shifts
+        far = np.linalg.lstsq(terms, missing)[0]
+
+        shapes, start = np.isin(table.quantities, SHAPES), self._residual(self._fiducial)
+        left = np.linalg.lstsq(self._slopes, np.column_stack([start, start[:, None] - effects]))[1]
+        chi2 = left[1:] - left[0] + np.square(table.values[shapes]).sum()
+
+        def misfit(coefficients: Array) -> Array:
+            added = terms @ coefficients.reshape(-1, len(SHAPES))
+            ours = np.square((table.values - shifts)[:, shapes] - added).sum(axis=1)
+            return np.append(ours - chi2, added - missing[:, shapes])
+
+        far[:, shapes] = least_squares(misfit, far[:, shapes].ravel()).x.reshape(-1, len(SHAPES))
+        return dict(zip(table.quantities, far.T.tolist(), strict=True))
 
     def _residual(self, at: Universe) -> Array:
         """The whitened data less their prediction."""
