@@ -138,9 +138,9 @@ def test_an_overlay_has_what_a_report_has(w_fit):
     other = replace(w_fit, datasets=(*shared, replace(last, label="Pantheon+")), source="b")
     results = [w_fit, other]
     summary, files = overlay.render(results, [summarise(run, 0, False) for run in results], 0)
-    assert "P(it crosses several times) & " in files["parameters.tex"]
+    assert "P(it crosses several times)" not in files["parameters.tex"]
     assert {"overlay_f_de.png", "overlay_Om.png"} <= set(files)
-    for row in ("$w(0)$", "$q_0$", "$z(w = -1)$", "Against $\\Lambda$CDM"):
+    for row in ("$w(0)$", "$q_0$", "$z(w = -1)$, if it crosses", "Against $\\Lambda$CDM"):
         assert f"\n{row} & " in files["parameters.tex"]
     assert "less the ΛCDM best fit" in files["report.html"]
     legend = overlay._legend(summary["runs"])
