@@ -5,14 +5,11 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.numerics.proposal import sobol_points
 from cobaya_gengp.physics.cosmology.expansion import THEORIES, ExpansionModel
-from cobaya_gengp.physics.cosmology.friedmann import dark_share
 from cobaya_gengp.physics.cosmology.theory import Theory
-from cobaya_gengp.physics.curves.parametric import ParametricCurve
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.prior import drawable_priors
 
 _DRAWS = 1024
-_MOST_EARLY = 0.01
 
 
 def with_theory_notes(result: Posterior) -> Posterior:
@@ -25,7 +22,7 @@ def with_theory_notes(result: Posterior) -> Posterior:
             interaction="Matter and dark energy interact: omegam is today's, omch2 is that of the "
             "early universe, and w is the effective one, which says how dark energy dilutes."
         )
-    result = _with_early_note(result).with_diagnostics(theory=theory.formulas_text)
+    result = result.with_diagnostics(theory=theory.formulas_text)
     if result.method != "marginalized" or not (shares := _rejected_shares(result)):
         return result
     late, whole = shares
@@ -39,23 +36,6 @@ def with_theory_notes(result: Posterior) -> Posterior:
     return result.with_notes(
         rejected=f"{f'{whole:.0%}' if whole >= 0.01 else 'Under 1%'} of the prior of this theory "
         f"is rejected, where {', or '.join(causes)}. In the evidence that part has no likelihood."
-    )
-
-
-def _with_early_note(result: Posterior) -> Posterior:
-    """The whole CMB's compression leaves out what dark energy does to the spectra early on."""
-    curve, some = result.model.curve, result.ensemble.spot_checks(200)
-    if not (isinstance(curve, ParametricCurve) and curve.has_lensing):
-        return result
-    solved, z = curve.solved(some.values), np.array([10.0, 30.0, 100.0])
-    density = dark_share(solved.values) * solved.density_series(z, 0)[0]
-    shares = np.abs(density) * (some.values["H0"] / solved.hubble(z)) ** 2
-    if (outside := np.mean(shares.max(axis=1) > _MOST_EARLY)) <= 0.05:
-        return result
-    return result.with_notes(
-        early=f"In {outside:.0%} of this posterior, dark energy has over {_MOST_EARLY:.0%} of the "
-        "density at z = 10 or before. The whole CMB's chi2 is there too low, by 1 to 3 or more: "
-        "check the result with a Boltzmann code before you quote it."
     )
 
 

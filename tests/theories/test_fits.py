@@ -167,12 +167,9 @@ def test_a_large_table_is_not_interpolated_across_a_jump(kind):
     assert best.log_likelihood == pytest.approx(best.probes[0].log_normalisation, abs=1e-3)
 
 
-def test_early_dark_energy_beside_the_whole_cmb_is_named():
-    def notes(level):
-        theory = f"f_de = 1 + {level} * (z > 5) * (z < 50) * (1 + z)**3"
-        return " ".join(gengp.fit(WHOLE, theory=theory, optimize=True).notes)
-
-    assert "Boltzmann code" in notes(0.008) and "Boltzmann code" not in notes(0.001)
+def test_the_whole_cmb_refuses_a_theory_with_dark_energy_at_z_10():
+    with pytest.raises(gengp.AccuracyError, match="at z = 10"):
+        gengp.fit(WHOLE, theory="f_de = 1 + 0.008 * (5 < z < 50) * (1 + z)**3", optimize=True)
 
 
 def test_redefining_a_theory_changes_no_old_result():

@@ -196,4 +196,4 @@ class SolvedTheory(Expansion):
 
     def _shaped(self, flat: Array, z: Any) -> Array:
         """Give a result the shape that the values and z would broadcast to."""
-        return flat.reshape(*self._batch, *(np.shape(z) or (1,) * bool(self._batch)))
+        return flat.reshape(self._batch + (np.shape(z) or (1,) * bool(self._batch)))

@@ -9,7 +9,8 @@ from cobaya_gengp.physics.cosmology.expansion import THEORIES
 pytestmark = pytest.mark.filterwarnings("error")
 
 POINT = {"H0": 68.0, "omegam": 0.31, "omk": -0.07, "w": -0.8, "wa": -0.9}
-POINT |= {"P1": 0.4, "P2": -0.2, "Q1": -0.5, "Q2": 0.6}
+POINT |= {"P1": 0.4, "P2": -0.2, "Q1": -0.5, "Q2": 0.6, "xi": 0.3, "slope": 0.7}
+CLOSED_FORMS = ["lcdm", "wcdm", "cpl", "pade"]
 
 
 def textbook_square(name, p, z, exp=np.exp):
@@ -30,7 +31,7 @@ def random_columns(count):
     return {name: rng.uniform(*ranges.get(name, (-2, 2)), (count, 1)) for name in POINT}
 
 
-@pytest.mark.parametrize("name", THEORIES)
+@pytest.mark.parametrize("name", CLOSED_FORMS)
 @pytest.mark.parametrize("order", range(5))
 def test_derivatives_match_mpmath(name, order):
     def hubble(z):
@@ -42,7 +43,31 @@ def test_derivatives_match_mpmath(name, order):
     assert THEORIES[name].hubble(POINT, z, order) == pytest.approx(expected, rel=1e-11)
 
 
-@pytest.mark.parametrize("name", THEORIES)
+@pytest.mark.parametrize("name", ["ba", "jbp", "exp", "log", "thawing", "mirage"])
+def test_formulas_match_mpmath(name):
+    """ln f in closed form. Derivatives of w are by differences, so they lose some digits."""
+    w, wa = POINT["w"], POINT["wa"]
+
+    def hubble(z):
+        a, log = 1 / (1 + z), mp.log(1 + z)
+        extra = {
+            "ba": wa * mp.log(1 + z**2) / 2,
+            "jbp": wa * (1 - a) ** 2 / 2,
+            "exp": wa * (mp.e * (mp.ei(-1) - mp.ei(-a)) - log),
+            "log": wa * log**2 / 2,
+            "thawing": -1.58 * (1 + w) * (log + a - 1),
+            "mirage": -3.66 * (1 + w) * (log + a - 1),
+        }[name]
+        return 68 * mp.sqrt(0.31 / a**3 - 0.07 / a**2 + 0.76 * mp.exp(3 * ((1 + w) * log + extra)))
+
+    z = [0.0, 0.4, 2.3]
+    for order, error in enumerate([1e-8, 1e-8, 1e-7, 1e-5, 1e-3]):
+        with mp.workdps(30):
+            expected = [float(mp.diff(hubble, mp.mpf(x), order)) for x in z]
+        assert THEORIES[name].hubble(POINT, z, order) == pytest.approx(expected, rel=error)
+
+
+@pytest.mark.parametrize("name", [*CLOSED_FORMS, "ba"])
 def test_a_batch_equals_its_points(name):
     model, columns, z = THEORIES[name], random_columns(60), np.linspace(0, 3, 7)
     points = [{k: float(v[i, 0]) for k, v in columns.items()} for i in range(60)]
@@ -52,7 +77,7 @@ def test_a_batch_equals_its_points(name):
     assert list(model.is_physical(columns, 3.0)) == [model.is_physical(p, 3.0) for p in points]
 
 
-@pytest.mark.parametrize("name", THEORIES)
+@pytest.mark.parametrize("name", CLOSED_FORMS)
 def test_is_physical_matches_a_dense_scan(name):
     columns, z = random_columns(1000), np.linspace(0, 2.5, 2001)
     expected = (textbook_square(name, columns, z) > 0).all(axis=1)
@@ -90,6 +115,7 @@ def test_negative_square_gives_nan(order):
 @given(st.floats(0.01, 0.99), st.floats(-2, 2), st.floats(0, 5))
 def test_every_model_contains_lcdm(omegam, a, z):
     values = {"H0": 70, "omegam": omegam, "w": -1, "wa": 0, "P1": a, "Q1": a, "P2": 2, "Q2": 2}
+    values |= {"xi": 0, "slope": 0}
     for model in THEORIES.values():
         assert all(param.latex for param in model.declared())
         assert model.hubble(values, z) == pytest.approx(THEORIES["lcdm"].hubble(values, z))
