@@ -10,7 +10,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -310,10 +310,8 @@ def _shared(model: Model, history: Any, given: Mapping[str, float] | None) -> Sh
     else:
         defaults = _calibrations(model)
         truth = Truth(model.datasets, history, given, model.curve.has_radiation, defaults)
-        if isinstance(model, JointModel):
-            shared = TangentModel(model.linear_form, truth)
-        else:
-            shared = SharedModel(model, truth)
+        joint = cast(JointModel, model)
+        shared = TangentModel(joint.linear_form, truth) if is_joint else SharedModel(model, truth)
     if len(shared.priors.free) > MOST_PARAMETERS:
         raise AccuracyError(
             f"{len(shared.priors.free)} free parameters are too many for calibrate, which takes "

@@ -115,7 +115,11 @@ def test_a_disagreement_is_said_first_and_once():
             ["40.00 sigma", "< 1e-300"],
             "two-sided",
         ),
-        ({"sigma": None, "sigma_error": None, "p_value": None, "reason": "why"}, [], "ΛCDM: why."),
+        (
+            {"sigma": None, "sigma_error": None, "p_value": None, "reason": "why"},
+            ["-", "-"],
+            "ΛCDM: why.",
+        ),
     ],
 )
 def test_a_significance_may_be_huge_or_absent(w_fit, changes, cells, note):

@@ -29,7 +29,8 @@ def test_a_w_fit_opens_with_the_test_and_splits_its_bayes_factor(w_fit):
     _, gp, cpl = sections.sections(summary)[0].texts()
     assert float(gp[2]) - float(gp[3]) == pytest.approx(test.log_bayes_factor, abs=0.011)
     assert float(gp[2]) == pytest.approx(w_fit.log_fit - test.lcdm.log_fit, abs=0.02)
-    assert [float(cpl[1]), float(cpl[4])] == pytest.approx([-12.77, 0.61], abs=0.05)  # NumPy alone
+    found = [float(cell.split()[0]) for cell in (cpl[1], cpl[4], cpl[5])]
+    assert found == pytest.approx([-12.77, 0.61, 3.14], abs=0.05)  # NumPy alone, and Wilks' theorem
     assert summary["log_fit"] - summary["occam_penalty"] == pytest.approx(summary["log_evidence"])
 
 

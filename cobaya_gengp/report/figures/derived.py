@@ -123,7 +123,7 @@ def _with_prior(
     has_poles = (name, curve.name) == ("w", "f_de")  # in the prior, everywhere
     if has_poles or not gives(curve, QUANTITIES[name]):
         return z, levels, None
-    if not (curve.has_process and np.isfinite(levels).all()):  # a theory's corners may be real
+    if not (result.ensemble.has_curves and np.isfinite(levels).all()):  # corners may then be real
         return z, levels, prior_band(result, name, z)
     few = log_spaced(z, _PRIOR_POINTS)  # the prior of a GP changes slowly
     fine, shown = rounded(z, levels)

@@ -49,7 +49,7 @@ class Sieve:
         prior = problem.prior
         values = {name: np.full((1, 1), value) for name, value in prior.values.items()}
         batch = UnknownsPrior(prior.mean[None], prior.covariance[None], values, prior.unresolved)
-        return cls(curve, batch, problem.data)
+        return cls(curve, batch, LinearData(problem.observed[None], problem.jacobian))
 
     def __len__(self) -> int:
         return len(self.factors)
