@@ -136,7 +136,7 @@ def test_w_from_the_cmb_alone_is_planck_s():
 
 def test_heavy_neutrinos_and_curvature_are_fitted_together():
     samples = gengp.fit("planck2018", theory="lcdm", priors=MASSIVE | CURVED).samples
-    assert samples.upper_limit("mnu") > 0.6 and samples.interval("omk")[0] < -0.04
+    assert samples.upper_limit("mnu") > 0.6 and samples.upper_limit("omk", 0.025) < -0.04
 
 
 @pytest.mark.slow
