@@ -31,6 +31,7 @@ from cobaya_gengp.verdicts.null_mocks import PValue, log_mean, signal_modes
 _MOCKS = 12_000
 _PROPOSED = 192  # the members of a mixture that mocks are drawn from
 _SHIFT_WEIGHT = 5.0
+_SAME = 0.01  # a difference of ln B that is none
 _CHUNK = 100_000  # densities worked on at once: few enough to stay in cache
 
 
@@ -184,7 +185,12 @@ class MockTest:
 
 
 def _p_value(log_weights: Array, excess: Array, blur: float) -> PValue:
-    """The chance that ln B exceeds the data's, from the mocks' `excess`, whose error is `blur`."""
+    """The chance that ln B exceeds the data's, from the mocks' `excess`, whose error is `blur`.
+
+    Where ln B varies by no more than that, as between two spellings of one theory, it is 1.
+    """
+    if softmax(log_weights) @ excess**2 < max(2 * blur, _SAME) ** 2:
+        return PValue(0.0, 0.0, len(excess))
     (log_p, error), (lower, _) = (_log_share(log_weights, excess >= x) for x in (0, -blur))
     return PValue(log_p, math.hypot(error, lower - log_p), len(excess))
 
