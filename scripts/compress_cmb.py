@@ -19,7 +19,7 @@ must be marginalised already. It takes 36 calls of CAMB: two minutes, or four to
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +30,7 @@ from cmb.compression import CALIBRATION_ERROR, COORDINATES, LMAX, TAU, Compressi
 
 from cobaya_gengp.datasets.early import cmb_table
 
-_SOURCES = {
+_SOURCES: dict[str, tuple[Callable[[Path], band_powers.BandPowers], str]] = {
     "plik_lite": (band_powers.plik_lite, "Cobaya's packages, with Planck's native plik_lite"),
     "plik_cut": (
         partial(band_powers.plik_lite, ends={"tt": 1000, "te": 600, "ee": 600}),

@@ -142,7 +142,7 @@ class Growth:
         (others,) = friedmann.others_series(self._values, NODES, 0)
 
         def distance(square: Array, power: float = -0.5) -> Array:
-            return np.trapezoid(square**power / _A**1.5, np.sqrt(_A))[..., None]
+            return np.expand_dims(np.trapezoid(square**power / _A**1.5, np.sqrt(_A)), -1)
 
         constant = np.zeros_like(square[..., :1])
         with np.errstate(all="ignore"):
