@@ -36,6 +36,7 @@ _KEPT_SHARE = 0.5  # of the effective sample size, by each rise of s or t
 _ACCEPTANCE = 0.35  # the size of the steps is tuned towards this
 _FEWEST_POSSIBLE, _MOST_FIRST_DRAWS = 50, 100  # particles with L > 0; populations drawn for those
 _MOST_STEPS = 200
+_CROSSINGS, _SHORTEST, _LONGEST = 4, 12, 128  # see `Step.length`
 
 
 class Target(Protocol):
@@ -59,6 +60,11 @@ class Step:
     approximation: LinearData
     angle: float  # of a typical Crank-Nicolson step; at pi / 2 it draws the unknowns afresh
     switching: float  # the share of the moves that change k
+
+    @property
+    def length(self) -> int:
+        """The length of its chains: a random walk crosses the posterior in 1 / angle^2 moves."""
+        return int(np.clip(_CROSSINGS / self.angle**2, _SHORTEST, _LONGEST))
 
 
 class Particles(NamedTuple):
@@ -119,12 +125,12 @@ class GaussianFamily:
 
 
 class Run:
-    """A population that starts at s = t = 0, and moves by `chains` of some `length`."""
+    """A population that starts at s = t = 0, and moves by so many `chains`."""
 
-    def __init__(self, target: Target, chains: int, length: int, rng: np.random.Generator) -> None:
+    def __init__(self, target: Target, chains: int, rng: np.random.Generator) -> None:
         self.target, self._rng, self._powers = target, rng, np.zeros(2)
-        self._chains, self._length = chains, length
-        self.particles, self.log_evidence = self._first_draws(chains * length)
+        self._chains = chains
+        self.particles, self.log_evidence = self._first_draws(chains * _SHORTEST)
 
     def rehearse(self) -> list[Step]:
         """Go to the posterior in steps that suit this population, and return them as a plan."""
@@ -187,7 +193,7 @@ class Run:
 
         state, states = self.particles, []
         normals, score = family.normals(*state[:2]), excess(*state)
-        for _ in range(self._length):
+        for _ in range(step.length):
             switches = rng.random(count) < step.switching
             members = np.where(switches, rng.choice(len(shares), count, p=shares), state.members)
             angle = np.minimum(step.angle * 3 ** rng.uniform(-1, 1, (count, 1)), np.pi / 2)

@@ -31,9 +31,9 @@ from cobaya_gengp.solvers.solution import MOST_KEPT, Solution
 # In ln Z, and in standard deviations of H0's quantiles. Its cost grows as the inverse square of the
 # error, so it aims no finer than the first; past the second it gives no result.
 FINEST_ERROR, WORST_ERROR = 0.03, 0.15
-_CHAINS, _LENGTH = 384, 16
+_CHAINS = 384
 _MEMBERS = 64  # samples of the hyperparameters in one run, roughly
-_MOST_EVALUATIONS = 3_000_000
+_MOST_EVALUATIONS = 3_000_000  # or three times as many, while the error is near the worst
 
 
 def general_solution(model: Model, seed: int, tolerance: float) -> Solution:
@@ -51,7 +51,7 @@ def general_solution(model: Model, seed: int, tolerance: float) -> Solution:
 
         def new_run() -> Run:
             target = _Posterior.sampled(model, unknowns, proposal, tally, rng)
-            return Run(target, _CHAINS, _LENGTH, rng)
+            return Run(target, _CHAINS, rng)
 
         plan, runs = new_run().rehearse(), []
         while True:
@@ -59,7 +59,8 @@ def general_solution(model: Model, seed: int, tolerance: float) -> Solution:
                 runs.append(new_run())
                 runs[-1].follow(plan)
             ensemble, log_evidence, errors = _pooled(runs, rng)
-            if max(errors[0], errors[1] / 2) <= aim or sum(spent) > _MOST_EVALUATIONS:
+            budget = _MOST_EVALUATIONS * (1 if max(errors) <= WORST_ERROR / 2 else 3)
+            if max(errors[0], errors[1] / 2) <= aim or sum(spent) > budget:
                 break
     if not max(errors) <= WORST_ERROR:
         raise AccuracyError(
@@ -180,7 +181,7 @@ def _pilot(
         return None
     of_prior = Proposal.around_prior(dimension, 2 * _MEMBERS)
     target = _Posterior.sampled(model, unknowns, of_prior, tally, rng)
-    near = Run(target, _CHAINS, _LENGTH // 2, rng).rehearse()[-1].approximation
+    near = Run(target, _CHAINS // 2, rng).rehearse()[-1].approximation
 
     def log_evidences(unit: Array) -> Array:
         trial = _Posterior(model, unknowns, outer.from_unit(unit), np.zeros(len(unit)), tally)
