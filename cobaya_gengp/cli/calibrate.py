@@ -46,10 +46,11 @@ def run(args: argparse.Namespace) -> Outcome:
 
     folder = OutputFolder(args.out, "calibrate", _FILES) if args.out else None
     priors = options.priors(args)
+    mean: Any = theory_of(args.mean, priors) if is_definition(args.mean) else args.mean
     found = calibrate(
         options.data_spec(args),
         args.kernel,
-        theory_of(args.mean, priors) if is_definition(args.mean) else args.mean,
+        mean,
         priors,
         curve=args.curve,
         truth=args.truth,

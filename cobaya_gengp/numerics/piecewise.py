@@ -98,6 +98,8 @@ class Piecewise:
         self._function, self._members, self._sources = function, np.arange(count), sources
         self._all_edges, self._tolerance = edges, tolerance
         self._edges: tuple[float, ...] = ()
+        self._pieces: Pieces | None = None
+        self._antiderivative: Pieces | None = None
 
     def integral(self, rows: Any, z: Array) -> Array:
         """The integral over N from z = 0, as a `Function`."""
@@ -184,8 +186,7 @@ class Piecewise:
             self._at_nodes = self._function(ALL, z.ravel()).reshape(-1, *z.shape)
             self._is_rough = self._needs_splitting(self._at_nodes, start, width)
             self._edges = edges
-            self._pieces: Pieces | None = None
-            self._antiderivative: Pieces | None = None
+            self._pieces = self._antiderivative = None
 
     def _needs_splitting(self, at_nodes: Array, start: Array, width: Array) -> Array:
         tail = np.abs(at_nodes.reshape(-1, _NODES.size) @ _TO_TAIL)

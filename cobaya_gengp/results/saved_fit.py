@@ -193,12 +193,14 @@ def _result(record: Record, source: str) -> Posterior:
         saved_agreement=record.get("agreement") and [Agreement(**x) for x in record["agreement"]],
         best=_result(best, source) if best else spec and Specification(**spec),
         significance=record["significance"] and Significance.from_record(record["significance"]),
-        **{
-            field: {name: Significance.from_record(x) for name, x in record.get(field, {}).items()}
-            for field in _TESTS_BY_NAME
-        },
+        drift_significance=_tests(record.get("drift_significance", {})),
+        tests=_tests(record.get("tests", {})),
         **{name: record[name] for name in _PLAIN_FIELDS},
     )
+
+
+def _tests(records: Record) -> dict[str, Significance]:
+    return {name: Significance.from_record(record) for name, record in records.items()}
 
 
 def _spec_record(spec: Specification) -> Record:

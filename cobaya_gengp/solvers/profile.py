@@ -90,7 +90,7 @@ class Profile:
     def _start(self, unit: Array) -> Array:
         """For each row, the best of some scores: typical values, and draws of the prior."""
         free = self._model.priors.free
-        typical = np.array([prior.cdf(np.mean(prior.typical)) for prior in free])
+        typical = np.array([prior.cdf(np.array(np.mean(prior.typical))) for prior in free])
         tried = ndtri(np.vstack([typical, sobol_points(len(free), 256, 1)])[:, self._others])
         chi2 = self._chi2(np.resize(unit, (len(tried), len(free))), tried)
         return np.resize(tried[[0, *chi2.argsort()[:3]]], (len(unit), tried.shape[1]))

@@ -73,6 +73,8 @@ class Theory(ExpansionModel):
     ['H0', 'omegam', 'w0', 'w1', 'rdrag']
     """
 
+    definition: Definition
+
     def __init__(
         self,
         name: str,
@@ -187,7 +189,7 @@ class Theory(ExpansionModel):
         if not len(columns["omegam"]):
             return np.empty(0, dtype=bool)
         z = np.expm1(np.log1p(z_max) * SEARCH_GRID)
-        return np.isfinite(self.hubble(columns, z)).all(axis=-1)
+        return np.asarray(np.isfinite(self.hubble(columns, z)).all(axis=-1))
 
 
 def _parameter(name: str, given: Any, null: Any, latex: Any) -> Parameter:

@@ -24,7 +24,16 @@ _COSMOLOGY = ("omegam", "omk", "H0")
 _RESERVED = {
     *("z", "a", "phi", *_COSMOLOGY, "omegar", "ombh2", "omch2", "ombch2", "mnu", "tau", "gamma"),
     *("rdrag", "hrdrag", "thetastar", "sigma8", "S8", "ln_amplitude", "ln_lensing", "age", "Mb"),
-    *("mnu_shape", "omk_shape", "H0_u", "weight", "chi2", "minuslogpost", "minuslogprior"),
+    *(
+        "mnu_shape",
+        "omk_shape",
+        "H0_u",
+        "H0_hyper",
+        "weight",
+        "chi2",
+        "minuslogpost",
+        "minuslogprior",
+    ),
 }
 _OTHER_MODELS = ("H", "w", "f_de", "quintessence", "y", "zero", "cubic", "prior", "all", "table")
 _NARROW = 0.05  # in ln(1+z), of the panels that a sharp feature needs

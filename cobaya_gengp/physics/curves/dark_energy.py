@@ -25,7 +25,7 @@ class DarkEnergyCurve(MatterCurve):
     """
 
     name = "w"
-    null = "lcdm"
+    null: str | None = "lcdm"
     smoother_by = 1
 
     def __init__(self, spec: Specification, probes: Sequence[Probe]) -> None:
