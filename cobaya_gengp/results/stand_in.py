@@ -77,5 +77,5 @@ def _why_inadequate(
     cause = cause if probe.has_own_likelihood else "its scatter is too uncertain"
     return (
         f"mocks need Gaussian noise, which cannot stand in for {name}: {cause} "
-        f"(ln L is off by {mismatch:.1f} across the posterior)"
+        f"(ln L is off by {mismatch:.2f} across the posterior, and {MOST_MISMATCH} is allowed)"
     )
