@@ -22,7 +22,7 @@ from cobaya_gengp.priors import Priors
 
 _NODES = 40  # at equal steps in ln(1+z); up to z = 8 they give a distance to 1e-6
 _NEAREST = 1e-6  # where the ratio of two distances stands for its limit at z = 0
-_TRIALS = 64
+_TRIALS, _STEP = 64, 1e-4
 _NEGLIGIBLE = 1e-3  # the share of a change of scale that may be rounding
 
 
@@ -53,6 +53,7 @@ class Trials:
             )
         if definition.log_likelihood:
             self._try_likelihood(definition, rows)
+        definition = replace(definition, response=_response(definition, ingredients[0]))
         return replace(definition, **self._use_of_scale(definition, ingredients[0]))
 
     def _questions(self) -> tuple[Question, ...]:
@@ -175,3 +176,12 @@ class Trials:
         slopes = (jacobian(definition.rows, usual, 1e-7 * sizes)[1] * sizes)[:, free]
         left = change - slopes @ np.linalg.lstsq(slopes, change)[0]
         return {"sets_scale": bool(np.linalg.norm(left) > _NEGLIGIBLE * np.linalg.norm(change))}
+
+
+def _response(definition: Definition, usual: Array) -> Array:
+    """How much each row changes with the cosmology: the sum of its slopes by the questions."""
+    moved = np.tile(usual, (len(definition.spans), 1))
+    for i, span in enumerate(definition.spans[:-1], 1):
+        moved[i, span] += _STEP
+    rows = definition.rows(moved)
+    return np.abs(rows[1:] - rows[0]).sum(axis=0) / _STEP

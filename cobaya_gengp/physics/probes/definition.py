@@ -100,6 +100,7 @@ class Definition:
     questions: tuple[Question, ...]
     is_scale_free: bool = False
     sets_scale: bool = False
+    response: Array | None = None  # of each row, to a unit departure of each question in turn
     predict: Callable[..., Any] | None = None
     log_likelihood: Callable[..., Any] | None = None
     limits: Array | None = None  # of the priors of `of_predict`: (2, parameters)

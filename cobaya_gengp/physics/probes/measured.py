@@ -194,6 +194,13 @@ class Measured(Probe):
         return self.definition.own_log_likelihood(in_order, parameters).reshape(rows.shape[:-1])
 
     @property
+    def fractional_errors(self) -> Array:
+        """Its values may be logarithms, or have any offset, and so say nothing of these."""
+        assert self.definition.response is not None
+        with np.errstate(divide="ignore"):
+            return self.data.errors / self.definition.response[self._order]
+
+    @property
     def has_own_likelihood(self) -> bool:
         return self._has_likelihood
 
