@@ -127,8 +127,8 @@ def _figures(
     if derived and result.model.curve.is_field:
         paths = potential.Paths.of(result, derived.z[-1], seed)
         if paths.moves:
-            drawn = potential.potential_figure(result, paths, references_of(result))
-            dark.insert(1, (potential.NAME, drawn))
+            of_field = potential.potential_figure(result, paths, references_of(result))
+            dark.insert(1, (potential.NAME, of_field))
     main = ("reconstruction", hubble_figure(result, bands))
     yield from [*dark, main] if result.model.curve.has_matter else [main, *dark]
     if drifts:

@@ -85,10 +85,11 @@ def modes_of(model: Model, ensemble: Ensemble) -> Modes:
     some = ensemble.spot_checks(_CURVES)
     mean = {name: column.mean(axis=0, keepdims=True) for name, column in some.values.items()}
     unknowns = model.unknowns_about(mean)
+    assert some.known is not None
     with one_thread():
         about = unknowns.packed(some.values, some.known).mean(axis=0, keepdims=True)
         # These few rows have the same Fisher matrix as all the data.
-        slopes = np.linalg.qr(unknowns.linearise(mean, about).jacobian[0], mode="r")
+        slopes = np.linalg.qr(unknowns.linearise(mean, about).jacobian[0]).R
         prior = unknowns.prior(ensemble.spot_checks(_SAMPLES).values)
         fit = LinearGaussian(prior, LinearData(np.zeros(len(slopes)), slopes))
         white = fit.predictive.whitener @ slopes[:, own]

@@ -48,7 +48,9 @@ class SharedCurves:
         self, model: Model, shared: SharedModel, measured: Array, z: Array, rng: np.random.Generator
     ) -> None:
         priors = model.priors.fixing({*shared.model.priors.names} - {*shared.priors.names})
-        points = priors.from_unit(sobol_points(len(priors.free), _SAMPLES, rng.integers(2**31)))
+        points = priors.from_unit(
+            sobol_points(len(priors.free), _SAMPLES, int(rng.integers(2**31)))
+        )
         values = priors.columns(points[np.isfinite(priors.log_order(points))])
         self._measured, size = measured, len(model.sites)
         averages, self._at_z = _prior_curves(model, values, z, rng)

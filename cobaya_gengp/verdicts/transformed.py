@@ -32,7 +32,7 @@ def with_known_curves(posterior: Ensemble) -> Ensemble:
     )
 
 
-def with_prior_curves(model: Model, values: Values, seed: int) -> Values:
+def with_prior_curves(model: Model, values: dict[str, Array], seed: int) -> dict[str, Array]:
     """Samples of the prior, each with one curve of its own, if that is a transformed GP."""
     if not model.curve.linear_in:
         return values

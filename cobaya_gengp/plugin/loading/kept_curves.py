@@ -34,7 +34,7 @@ class KeptCurves:
         self.arrays: Arrays = {}
 
     def recalled(
-        self, model: Model, sources: Iterable[Array | int], make: Callable[[], Arrays]
+        self, model: Model, sources: Iterable[Array], make: Callable[[], Arrays]
     ) -> Arrays:
         """Return what `make` gives for this model and these `sources`, from the file if it can."""
         data = [(d.checksum, d.drift, d.drift_z, d.scatter) for d in model.datasets]
@@ -56,7 +56,12 @@ class KeptCurves:
     def corrected(self, chain: Ensemble, seed: int) -> Correction | None:
         """`correct`, unless a report has kept its result."""
         known = [] if chain.known is None else [chain.known]
-        sources = [seed, chain.weights, *known, *(chain.values[n] for n in sorted(chain.values))]
+        sources = [
+            np.array(seed),
+            chain.weights,
+            *known,
+            *(chain.values[n] for n in sorted(chain.values)),
+        ]
         if not (kept := self.recalled(chain.model, sources, lambda: _packed(correct(chain, seed)))):
             return None
         values = {key.removeprefix(_VALUE): x for key, x in kept.items() if key.startswith(_VALUE)}

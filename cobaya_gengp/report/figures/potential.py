@@ -67,8 +67,8 @@ def potential_figure(result: Posterior, paths: Paths, references: Sequence[Refer
     keys = band_keys(draw(top, panel, colour=COLOURS[0]))
     top.set(xlim=panel.z[[0, -1]], ylim=top.get_ylim())
     style: dict[str, Any] = {"color": "0.35", "linewidth": 0.4, "alpha": 0.6, "zorder": 1.5}
-    ends = {"marker": "o", "markersize": 1.8, "markevery": [-1]}
-    lines = top.plot(paths.phi[:_SHOWN].T, paths.V[:_SHOWN].T, **style, **ends)
+    style |= {"marker": "o", "markersize": 1.8, "markevery": [-1]}
+    lines = top.plot(paths.phi[:_SHOWN].T, paths.V[:_SHOWN].T, **style)
     keys.append((lines[0], f"Some curves, to $z = {paths.z[-1]:g}$"))
     reaching = (paths.phi[:, -1:] >= panel.z).mean(axis=0)
     bottom.plot(panel.z, 100 * reaching, color=COLOURS[0])
