@@ -76,7 +76,10 @@ def test_all_means_those_that_suit_the_data():
     [
         ({"theories": "jpb"}, "unknown theory"),
         ({"theories": []}, "at least one theory"),
-        ({"theories": ["w = -0.9", "w = -1.1"]}, "two theories are called"),
+        (
+            {"theories": [gengp.Theory("mine", w=w) for w in ("-0.9", "-1.1")]},
+            "two theories are called",
+        ),
         ({"theories": "wcdm", "priors": {"wa": [-1, 1]}}, "unknown parameter"),
         ({"theories": "wcdm", "methods": "optimized"}, "marginalised"),
     ],

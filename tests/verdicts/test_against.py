@@ -123,12 +123,12 @@ def test_a_well_measured_scatter_gives_the_significance_of_known_errors():
     z = np.linspace(0.1, 2, 300)
     (known,) = gengp.mock(gengp.Dataset.from_arrays(z, 70 + 0 * z, 8.0), "wcdm", {"w": -0.7})
     free = gengp.Dataset.from_arrays(z, known.values, 1.0, scatter=[0, 30])
-    result = gengp.fit(free, theory="wcdm", priors={"w": [-1, 0], "omegam": 0.3}, tolerance=0.02)
+    priors = {"w": [-1, 0], "omegam": 0.3}
+    result = gengp.fit(free, theory="wcdm", priors=priors, tolerance=0.02)
     errors = np.hypot(1, result.samples.interval(f"{free.identifier}_scatter")[1])
     held = gengp.Dataset.from_arrays(z, known.values, errors)
-    exact = gengp.fit(held, theory="wcdm", priors={"omegam": 0.3}).against("lcdm")
-    expected = stats.norm.isf(exact.p_value / 4)  # one-sided, as a two-sided deviate
-    assert result.against("lcdm").sigma == pytest.approx(expected, abs=0.15)
+    exact = gengp.fit(held, theory="wcdm", priors=priors, tolerance=0.02).against("lcdm")
+    assert exact.mocks and result.against("lcdm").sigma == pytest.approx(exact.sigma, abs=0.12)
 
 
 def test_a_poorly_measured_scatter_gives_ln_b_and_the_reason():

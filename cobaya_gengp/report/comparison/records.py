@@ -27,7 +27,7 @@ def csv_files(comparison: Comparison) -> dict[str, str]:
     tables["theories_bands"] = [
         record
         for row in comparison.theories
-        for record in _along(comparison, {"theory": row.model.spec.curve_name}, row.band)
+        for record in _along(comparison, _theory_names(row), row.band)
     ]
     return {f"{name}.csv": _csv(rows) for name, rows in tables.items() if rows}
 
@@ -179,9 +179,14 @@ def _studies(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
     }
 
 
+def _theory_names(row: TheoryRow) -> dict[str, Any]:
+    """Formulas given as text share one name, and differ in their labels."""
+    return {"theory": row.model.spec.curve_name, "label": row.model.label}
+
+
 def _theory_record(row: TheoryRow) -> dict[str, Any]:
     return {
-        "theory": row.model.spec.curve_name,
+        **_theory_names(row),
         "log_evidence": row.result and row.result.log_evidence,
         "delta_aic": row.delta_aic,
         "against_lcdm": _test_record(row.against_lcdm),
