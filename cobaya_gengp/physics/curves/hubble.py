@@ -112,13 +112,21 @@ class _HubbleChart(Chart):
         if not (is_wide and any(probe.sets_scale for probe in self.probes)):
             return {}
         averages = self.start({}, Sites(np.empty(0), self.edges))
-        return {"rdrag": (np.log(self._start_rdrag * averages.mean()), 0.5)}
+        return {"rdrag": (np.log(self._start_rdrag * averages[self._pinned].mean()), 0.5)}
 
     def from_pivots(
         self, values: Values, realisation: Realisation
     ) -> tuple[dict[str, Array], Array]:
-        rdrag = np.exp(values["rdrag"]) / realisation.averages.mean(axis=-1, keepdims=True)
+        average = realisation.averages[..., self._pinned].mean(axis=-1, keepdims=True)
+        rdrag = np.exp(values["rdrag"]) / average
         return {"rdrag": rdrag}, np.log(rdrag)
+
+    @cached_property
+    def _pinned(self) -> slice:
+        """The cells that BAO or measurements of H reach. Past them, as at quasars, H is loose."""
+        pinning = (p for p in self.probes if p.shows_curve or isinstance(p, BAO))
+        end = max((float(probe.data.z.max()) for probe in pinning), default=np.inf)
+        return slice(max(int(np.searchsorted(self.cells.edges, end)), 1))
 
     def rescaling(self, values: Values, reference: Values) -> Any:
         """BAO see H r_d, so another r_d is another scale of H."""
