@@ -125,12 +125,17 @@ class GaussianFamily:
 
 
 class Run:
-    """A population that starts at s = t = 0, and moves by so many `chains`."""
+    """A population that starts at s = t = 0, and moves by so many `chains`.
 
-    def __init__(self, target: Target, chains: int, rng: np.random.Generator) -> None:
+    With no `length`, each step chooses that of its chains.
+    """
+
+    def __init__(
+        self, target: Target, chains: int, length: int | None, rng: np.random.Generator
+    ) -> None:
         self.target, self._rng, self._powers = target, rng, np.zeros(2)
-        self._chains = chains
-        self.particles, self.log_evidence = self._first_draws(chains * _SHORTEST)
+        self._chains, self._length = chains, length
+        self.particles, self.log_evidence = self._first_draws(chains * (length or _SHORTEST))
 
     def rehearse(self) -> list[Step]:
         """Go to the posterior in steps that suit this population, and return them as a plan."""
@@ -193,7 +198,7 @@ class Run:
 
         state, states = self.particles, []
         normals, score = family.normals(*state[:2]), excess(*state)
-        for _ in range(step.length):
+        for _ in range(self._length or step.length):
             switches = rng.random(count) < step.switching
             members = np.where(switches, rng.choice(len(shares), count, p=shares), state.members)
             angle = np.minimum(step.angle * 3 ** rng.uniform(-1, 1, (count, 1)), np.pi / 2)

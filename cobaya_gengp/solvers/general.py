@@ -51,7 +51,7 @@ def general_solution(model: Model, seed: int, tolerance: float) -> Solution:
 
         def new_run() -> Run:
             target = _Posterior.sampled(model, unknowns, proposal, tally, rng)
-            return Run(target, _CHAINS, rng)
+            return Run(target, _CHAINS, None, rng)
 
         plan, runs = new_run().rehearse(), []
         while True:
@@ -181,7 +181,7 @@ def _pilot(
         return None
     of_prior = Proposal.around_prior(dimension, 2 * _MEMBERS)
     target = _Posterior.sampled(model, unknowns, of_prior, tally, rng)
-    near = Run(target, _CHAINS // 2, rng).rehearse()[-1].approximation
+    near = Run(target, _CHAINS // 2, None, rng).rehearse()[-1].approximation
 
     def log_evidences(unit: Array) -> Array:
         trial = _Posterior(model, unknowns, outer.from_unit(unit), np.zeros(len(unit)), tally)
