@@ -98,7 +98,7 @@ def test_chains_under_mpi_agree_with_a_direct_fit(tmp_path):
         "sampler": {"mcmc": {"Rminus1_stop": 0.02, "seed": 1}},
         "output": str(tmp_path / "chain"),
     }
-    (path := tmp_path / "input.yaml").write_text(yaml.safe_dump(info))
+    (path := tmp_path / "run.yaml").write_text(yaml.safe_dump(info))
     subprocess.run(["mpirun", "-n", "2", "cobaya-run", path], check=True, capture_output=True)
     chain, direct = gengp.load_chain(tmp_path / "chain"), gengp.fit(**fit_options(path))
     for name in ("w1", "H0", "omegam"):
