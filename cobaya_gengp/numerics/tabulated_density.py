@@ -38,7 +38,7 @@ class TabulatedDensity:
         return cls(points, (1 - _FLAT_SHARE) * cumulative / cumulative[-1] + _FLAT_SHARE * points)
 
     def quantile(self, probability: Array | float) -> Array:
-        return np.interp(probability, self.cumulative, self.points)
+        return np.asarray(np.interp(probability, self.cumulative, self.points))
 
     def log_density_at(self, probability: Array) -> Array:
         """ln of the density at the `quantile` of this probability."""

@@ -134,7 +134,8 @@ def _rows(name: str, z: Any, values: Any, errors: Any, cov: Any, label: str) -> 
     )
     given = ArrayInput(name, "expansion", z, None).fields(values, errors, cov, None, None, {})
     given |= {"kind": Measured.kind, "quantities": ROW_LABELS[Measured.kind] * len(z)}
-    return Dataset(name, label=label, **given | {"extra": {ROW: np.arange(float(len(z)))}})
+    given["extra"] = {ROW: np.arange(float(len(z)))}
+    return Dataset(name, label=label, **given)
 
 
 def _checked_priors(priors: Any, name: str) -> dict[str, Any]:

@@ -99,7 +99,7 @@ class Trials:
     def _of_quantity(self, name: str, z: Array) -> Question:
         quantity, nodes = cosmological_quantities()[name], z
         if len(z) > _NODES and len(self._definition.z) > MOST_PLAIN_ROWS:
-            nodes = np.expm1(np.linspace(*np.log1p(z[[0, -1]]), _NODES))
+            nodes = np.expm1(np.linspace(np.log1p(z[0]), np.log1p(z[-1]), _NODES))
         if quantity.needs_distance:
             nodes = np.maximum(nodes, _NEAREST)
         usual, at_nodes = (self._usual(name, at, np.ones((1, 1)))[0] for at in (z, nodes))

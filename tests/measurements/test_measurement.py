@@ -212,3 +212,22 @@ def test_an_own_likelihood_is_of_all_the_real_rows():
         gengp.fit({"data": mine, "z_max": 1}, theory="lcdm")
     best = gengp.fit(gengp.mock(mine, noise=False), theory="lcdm", optimize=True)
     assert best.samples.columns["omegam"] == pytest.approx(0.3, abs=1e-4)
+
+
+@pytest.mark.slow
+def test_quasars_far_past_the_other_data_leave_a_gp_on_h_fast():
+    others = gengp.mock(["desi_dr2", "cc32"], noise=False)
+    result = gengp.fit([*others, quasars()], tolerance=0.02)
+    assert result.diagnostics["importance_efficiency"] > 0.5
+    lower, _, upper = result.quantiles("H", 3.0)[:, 0]
+    true = FlatLambdaCDM(70, 0.3).H(3).value
+    assert 1.5 * lower - 0.5 * upper < true < 1.5 * upper - 0.5 * lower
+
+
+@pytest.mark.slow
+def test_a_well_measured_scatter_gets_a_significance(tmp_path):
+    data = [*gengp.mock(["desi_dr2", "planck_early"], noise=False), quasars()]
+    result = gengp.fit(data, "se", curve="w", tolerance=0.02)
+    assert result.against_lcdm().sigma < 2
+    result.save(tmp_path)
+    assert gengp.load_fit(tmp_path).against_lcdm().sigma == result.against_lcdm().sigma

@@ -196,7 +196,8 @@ class Definition:
             k: tuple(x) if isinstance(x, list) else x for k, x in record.items()
         }
         given["questions"] = tuple(Question(**question) for question in record["questions"])
-        return cls(**given | {"tangent": record["tangent"] and Tangent(**record["tangent"])})
+        given["tangent"] = record["tangent"] and Tangent(**record["tangent"])
+        return cls(**given)
 
 
 def checked_rows(rows: Array, batch: int, count: int, name: str) -> Array:
