@@ -176,6 +176,10 @@ def sigma(printed):
     return printed["against_lcdm"]["sigma"]
 
 
+def sigma_of_crossing(printed):
+    return printed["against_quintessence"]["sigma"]
+
+
 def sigma_of_drift(printed):
     return printed["against_no_drift"]["union3"]["sigma"]
 
@@ -198,6 +202,10 @@ QUOTED = [
     ("tutorial.md", "--out results/cubic", "finds 71.2", hubble_constant, 0.1),
     ("tutorial.md", "cc32 desi_dr2 union3", "= 67.9", hubble_constant, 0.15),
     ("tutorial.md", "w --out results/w", "significance, 3.5σ", sigma, 0.1),
+    ("tutorial.md", "w1=-3,2", "to ΛCDM by 3.7σ", sigma, 0.1),
+    ("tutorial.md", "w --out results/w", "prefers it by 3.0σ", sigma_of_crossing, 0.1),
+    ("tutorial.md", "tau=0.01,0.2", "evidence is 2.7σ", sigma, 0.1),
+    ("tutorial.md", "cmb_spa --curve w", "it is 4.0σ", sigma, 0.1),
     ("tutorial.md", "results/drift", "falls to 2.9σ", sigma, 0.1),
     ("tutorial.md", "results/drift", "is 0.7σ", sigma_of_drift, 0.1),
     ("tutorial.md", "/jackknife", "CMB, to 2.7σ", sigma_without("planck_act_lensing"), 0.1),
@@ -222,7 +230,7 @@ def test_the_notebook_prints_what_it_shows(tmp_path, monkeypatch):
     def printed_numbers(notebook):
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
         text = "".join(output.text for output in outputs if output.get("name") == "stdout")
-        assert sum("image/png" in output.get("data", ()) for output in outputs) == 3
+        assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
         assert "notes: []" in text
         return [float(number) for number in re.findall(r"-?\d+\.\d+", text)]
 

@@ -1,6 +1,6 @@
 """A fit's data as linear in its unknowns, for the tests that need thousands of refits."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,8 +9,8 @@ from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.numerics.linear_gaussian import LinearData, LinearGaussian
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model
-from cobaya_gengp.solvers.models.joint import JointModel
 from cobaya_gengp.solvers.models.unknowns import PARAMETERS, Unknowns
+from cobaya_gengp.solvers.sampled_curves import curves_at_sites
 from cobaya_gengp.verdicts.normal_priors import prior_chi2, shaped_priors
 
 _CANDIDATES = 512
@@ -40,7 +40,7 @@ def linearised(model: Model, posterior: Ensemble) -> LinearisedFit:
         data = LinearData(reduced.observed, np.pad(reduced.whitener, [(0, 0), (1, 0)]))
         return LinearisedFit(model.unknowns, data, np.empty((size, 0)))
     some = posterior.spot_checks(_CANDIDATES)
-    curves = _at_sites(model, some)
+    curves = curves_at_sites(model, some)
     misfits = np.square(model.observables.residual(some.values, curves)).sum(axis=1)
     misfits += sum(prior_chi2(prior, sampled) for prior, sampled in shaped_priors(some))
     best = np.nan_to_num(misfits, nan=np.inf).argmin(keepdims=True)
@@ -80,16 +80,6 @@ def held_at_edges(linear: LinearisedFit, values: Values) -> LinearisedFit | None
         held = linear = linear._replace(data=data, by_flat=by_flat)
         low[i], high[i] = -np.inf, np.inf
     return held
-
-
-def _at_sites(model: Model, samples: Ensemble) -> Array:
-    """Each sample's GP. A theory has none, and an optimised fit keeps only its hyperparameters."""
-    if not len(model.sites):
-        return np.empty((len(samples), 0))
-    if samples.known is not None and samples.has_curves:
-        return samples.known
-    fit, _ = cast(JointModel, model).gauss_newton(model.unknowns.prior(samples.values))
-    return model.unknowns.at_sites(fit.mean)
 
 
 def _with_loose_scale(linear: LinearisedFit, curve: Array) -> LinearisedFit:
