@@ -103,7 +103,7 @@ def optimized_fit(model: Model, seed: int = 0) -> Posterior:
     with one_thread():
         point = best_point(tuned(model), seed)
     # Laplace's approximation, which a plug-in GP is, knows only the Gaussian guide.
-    can_plug_in = is_exact(model) or not isinstance(model, JointModel)
+    can_plug_in = is_exact(model) or not model.unknowns.size
     if model.curve.is_direct and can_plug_in and (result := plug_in(model, point, seed)):
         return result
     # Only the kernel is held: H0 and omegam too would leave a curve of w hardly any freedom.

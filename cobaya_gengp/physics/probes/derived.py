@@ -8,6 +8,7 @@ import numpy as np
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import ROW_LABELS
+from cobaya_gengp.errors import InputError
 from cobaya_gengp.parameters import Parameter
 from cobaya_gengp.physics.cosmology.background import Background
 from cobaya_gengp.physics.cosmology.dimensionless import cosmological_quantities
@@ -42,6 +43,8 @@ class DerivedValue(Probe):
 
     def __init__(self, data: Dataset) -> None:
         super().__init__(data)
+        if len(data) > 1 or data.z.any():
+            raise InputError(f"{data.name}: give a measurement of {data.quantities[0]} as a prior")
         (self._name,) = data.quantities
         self.shared_parameters = parameters_behind([self._name])
         self.needs_growth = self._name in OF_GROWTH
