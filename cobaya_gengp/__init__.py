@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from cobaya_gengp.studies.calibration import calibrate as calibrate
     from cobaya_gengp.studies.mocks import mock as mock
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Resolved on first use: a sampler must not pay for matplotlib, nor `gengp --help` for Cobaya.
 _HOMES = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -49,6 +50,8 @@ class Reconstruction(Posterior):
     >>> rec.quantiles("H", [0.5, 1.0]).shape
     (3, 2)
     """
+
+    __signature__ = inspect.Signature()  # users never make one, so `help` shows no constructor
 
     @classmethod
     def of(cls, posterior: Posterior) -> Self:

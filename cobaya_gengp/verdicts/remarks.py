@@ -6,6 +6,7 @@ import numpy as np
 
 from cobaya_gengp.arrays import Array
 from cobaya_gengp.numerics.mixture import ONE_SIGMA, weighted_quantiles
+from cobaya_gengp.priors import Prior
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.verdicts.edges import EDGE, EdgeTrial
 
@@ -57,12 +58,17 @@ def _cuts(result: Posterior, skipped: list[str]) -> Iterator[str]:
             continue
         prior = priors.get(name)
         for edge in samples.ranges.get(name) or ((prior.low, prior.high) if prior else ()):
-            is_chosen = np.isfinite(edge) and not (prior and edge == prior.parameter.floor)
+            is_chosen = np.isfinite(edge) and not (prior and edge in _natural_edges(prior))
             if (
                 is_chosen
                 and _share_beyond(np.abs(column - edge), samples.weights) > _NOTICEABLE_CUT
             ):
                 yield f"{name} at {edge:g}"
+
+
+def _natural_edges(prior: Prior) -> tuple[float | None, ...]:
+    """A floor is physics, and a theory may well end at its null: neither is a choice."""
+    return prior.parameter.floor, prior.parameter.null
 
 
 def _share_beyond(distances: Array, weights: Array) -> float:
