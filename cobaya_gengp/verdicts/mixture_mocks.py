@@ -127,7 +127,7 @@ class Mixture:
     def thinned(self, most: int, evenly: bool = False) -> "Mixture":
         """Some of its members, picked by their weights or `evenly`."""
         weights = np.ones(len(self.means)) if evenly else softmax(self.log_weights)
-        rows, repeats = np.unique(resample(weights, most), return_counts=True)
+        rows, repeats = picked(weights, most)
         signals = None if self.signals is None else self.signals[rows]
         return Mixture(self.means[rows], np.log(repeats), self.basis, signals)
 
@@ -145,6 +145,17 @@ class Mixture:
             return 0.0
         shares = softmax(self.given(observed).log_weights)
         return float(shares @ shares - 1 / len(shares))
+
+
+def picked(weights: Array, count: int) -> tuple[Array, Array]:
+    """The rows that resampling picks, and how often each.
+
+    They are taken in order of weight. In the order of a Sobol sequence, every fourth point lies in
+    the same quarter of a range, and an even stride would keep only that.
+    """
+    shuffled = np.random.default_rng(0).permutation(len(weights))  # for equal weights
+    order = shuffled[np.argsort(weights[shuffled], kind="stable")]
+    return np.unique(order[resample(weights[order], count)], return_counts=True)
 
 
 class MockTest:

@@ -29,7 +29,7 @@ from cobaya_gengp.errors import AccuracyError
 from cobaya_gengp.numerics.derivatives import jacobian
 from cobaya_gengp.numerics.linalg import cholesky
 from cobaya_gengp.numerics.linear_gaussian import Gaussian, LinearData
-from cobaya_gengp.numerics.mixture import ONE_SIGMA, effective_size, resample
+from cobaya_gengp.numerics.mixture import ONE_SIGMA, effective_size
 from cobaya_gengp.numerics.proposal import sobol_points, to_unit
 from cobaya_gengp.numerics.smc import Run
 from cobaya_gengp.parameters import Role
@@ -37,7 +37,7 @@ from cobaya_gengp.physics.observables import spans_of
 from cobaya_gengp.priors import Prior
 from cobaya_gengp.solvers.ensemble import Ensemble
 from cobaya_gengp.solvers.models.base import Model, batches, rows_of
-from cobaya_gengp.verdicts.mixture_mocks import Mixture
+from cobaya_gengp.verdicts.mixture_mocks import Mixture, picked
 
 _KERNEL_SAMPLES = 256
 _MEMBERS = 2048  # of a mixture; a quarter as many if each is a GP
@@ -189,7 +189,7 @@ class PriorPredictions:
     def __init__(self, model: Model, shared: Shared, about: Draws | None, seed: int) -> None:
         self._model, self._shared, self._about, self._seed = model, shared, about, seed
         # The mean of a GP on H need not be a universe at all, so it is reached from `about`.
-        self._holds_curve = model.curve.is_direct
+        self._holds_curve = len(model.sites.points) > 0
         self._kernels = prior_samples(model, seed)
         self._kernel_count = len(next(iter(self._kernels.values())))
         self._own = [
@@ -238,7 +238,7 @@ class PriorPredictions:
         if share > 1 / 16 and np.isfinite(log_weights).any():
             count = next((n for n in (most, 2 * most) if n * share > most / 2), 4 * most)
             shares = softmax(np.append(log_weights, log_weight(normals[most // 2 : count])))
-            rows, repeats = np.unique(resample(shares, most), return_counts=True)
+            rows, repeats = picked(shares, most)
             return normals[rows], repeats
         rng = np.random.default_rng(self._seed)
         run = Run(_Target(self.size, log_weight), most // 4, _CHAIN_LENGTH, rng)

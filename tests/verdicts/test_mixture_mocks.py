@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import logsumexp
 
-from cobaya_gengp.verdicts.mixture_mocks import Mixture, MockTest
+from cobaya_gengp.verdicts.mixture_mocks import Mixture, MockTest, picked
 
 ROWS = 5
 ALONG, ACROSS = np.eye(ROWS)[:2]
@@ -60,6 +60,13 @@ def test_a_composite_null_has_a_p_value_for_each_truth():
     expected = np.average(stats.norm.cdf(-2.5 - truths), weights=stats.norm.pdf(truths + 2.5))
     assert_tail(of_edge, stats.norm.logcdf(-2.5))
     assert_tail(of_posterior, np.log(expected))
+
+
+@pytest.mark.parametrize("slope", [0.0, 0.01])
+def test_thinning_a_sobol_sequence_keeps_its_whole_range(slope):
+    points = stats.qmc.Sobol(1, rng=0).random(8192)[:, 0]
+    rows, repeats = picked(1 + slope * points, 2048)
+    assert stats.kstest(points[rows].repeat(repeats), "uniform").pvalue > 0.001
 
 
 def test_a_gp_given_data_has_the_conjugate_posterior():
