@@ -1,6 +1,7 @@
 """Each feature through each interface: the command line, Python and Cobaya."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from cobaya.model import get_model
 
 import cobaya_gengp as gengp
 from benchmarks.timing import Rows, alone, best_times, command_time, duration, python_output, race
+from cobaya_gengp.arrays import Array
 
 JOINT, EARLY = "cc32 desi_dr2 union3", "desi_dr2 union3 planck_early"
 WHOLE = "desi_dr2 union3 planck_act_lensing"
@@ -21,7 +23,7 @@ def commands(old: Path | None) -> Rows:
         for line in (
             f"fit {JOINT}",
             f"fit {EARLY} --theory cpl",
-            f"fit {EARLY} --curve w --out w",
+            f"fit {WHOLE} --curve w --out w",
             "report w",
             f"compare {JOINT}",
             f"calibrate {EARLY} --curve w --mocks 1000",
@@ -41,6 +43,10 @@ def commands(old: Path | None) -> Rows:
         f"fit {WHOLE} --curve f_de",
         f"fit {WHOLE} --curve w --prior mnu=0,1",
         f"fit {WHOLE} --curve w --set union3:drift=gp",
+        f"fit {WHOLE} --curve quintessence",
+        f"fit {WHOLE} --theory exp_potential",
+        "fit desi_dr2 union3 cmb_spa --curve w --prior tau=0.01,0.2",
+        f"fit {WHOLE} --curve w --prior S8=0.789+-0.012",
         f"compare {WHOLE} --curve w --kernels matern --jackknife",
         f"mock {WHOLE} --out out",
     ):
@@ -59,18 +65,37 @@ def python() -> Rows:
         spent, plain = best_times(2, *tasks)
         task = f"`fit` of w with {label}; with plain Union3"
         yield task, duration(spent), duration(plain), f"1/{spent / plain:.1f}"
+    yield alone("`fit` of quintessence", partial(fit, [bao, supernovae, cmb], curve="quintessence"))
+    for count in (100, 10_000):
+        data = [bao, supernovae, cmb, _quasars(count)]
+        yield alone(f"`fit` of w with {count:,} quasars and their scatter", partial(fit, data), 1)
     for count, kind, quantity, options in (
         (5000, "distance", "D_L", {}),
         (1000, "hubble", "H", {"curve": "w"}),
         (100, "distance", "D_dt", {}),
     ):
-        data = [_made_up(count, kind, quantity), supernovae]
+        tables = [_made_up(count, kind, quantity), supernovae]
         task = f"`fit` of {options.get('curve', 'H')} to Union3 and {count:,} values of {quantity}"
-        yield alone(task, partial(gengp.fit, data, **options), 1)
+        yield alone(task, partial(gengp.fit, tables, **options), 1)
     yield alone("`fit` of f_de to `cc32` alone", partial(gengp.fit, "cc32", curve="f_de"), 1)
     z, result = np.linspace(0.01, 1.9, 1590), fit([bao, supernovae, cmb])
+    for other in ("quintessence", "thawing"):
+        yield alone(f"`against` {other}", partial(result.against, other), 1)
     yield alone("`quantiles` of w at 1,590 z", partial(result.quantiles, "w", z))
     yield alone("2,000 `draws` of mu at 1,590 z", partial(result.draws, "mu", z, 2000))
+
+
+def _quasars(count: int) -> gengp.Dataset:
+    """A mock of a `Measurement` with a slope, an offset and a scatter."""
+    rng = np.random.default_rng(0)
+    z, uv = rng.uniform(0.1, 5, count), rng.normal(0, 0.5, count)
+
+    def flux(cosmo: Callable[..., Array], slope: Array, offset: Array) -> Array:
+        return offset + slope * uv + 2 * (slope - 1) * np.log10(cosmo("D_L", z) / 1e4)
+
+    priors = {"slope": [0, 1.5], "offset": [-40, -20]}
+    blank = gengp.Measurement("q", z, 0 * z, 0.05, predict=flux, priors=priors, scatter=[0, 1])
+    return gengp.mock(blank, parameters={"q_slope": 0.66, "q_offset": -31, "q_scatter": 0.23})[0]
 
 
 def _made_up(count: int, kind: str, quantity: str) -> gengp.Dataset:
@@ -102,7 +127,16 @@ def cobaya() -> Rows:
             "theory": {"cobaya_gengp.GPBackground": {"curve": "w"}},
             "likelihood": {"cobaya_gengp.GPPrior": None, **tables},
         },
+        "the same on quintessence": {
+            "theory": {"cobaya_gengp.GPBackground": {"curve": "quintessence"}},
+            "likelihood": {"cobaya_gengp.GPPrior": None, **tables},
+        },
     }
+    for label, theory in (("a formula", "jbp"), ("a potential", "exp_potential")):
+        inputs[f"`DarkEnergy` with those, for {label}"] = {
+            "theory": {"cobaya_gengp.DarkEnergy": {"theory": theory, "radiation": True}},
+            "likelihood": tables,
+        }
     for task, info in inputs.items():
         model, rng = get_model(info | {"debug": 40}), np.random.default_rng(0)
         points = [

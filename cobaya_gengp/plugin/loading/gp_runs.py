@@ -72,16 +72,17 @@ def from_gp(
 
 
 def _fitted_afresh(run: StoredRun, spec: Specification | None, seed: int) -> Posterior:
-    """Replace a chain whose likelihood, Laplace's approximation, does not hold for its data."""
+    """Replace a chain whose samples cannot be reweighted from Laplace's approximation."""
     if spec is None:
         raise AccuracyError(
-            f"{run.prefix} sampled Laplace's approximation, which does not hold for these data, "
+            f"{run.prefix} sampled Laplace's approximation, which its samples cannot correct, "
             "and its other likelihoods or priors keep us from fitting them afresh; run "
             "cobaya_gengp.GPBackground, which makes no approximation"
         )
     return fits.marginalized_fit(build_model(spec), seed).with_notes(
-        refitted="The chain sampled Laplace's approximation, which does not hold for these data. "
-        "This result is a direct fit of the same model; do not quote the chain itself."
+        refitted="The chain sampled Laplace's approximation, which reweighting cannot correct where "
+        "data are far from linear or have a free scatter. This result is an exact, direct fit of "
+        "the same model; quote it, and not the chain."
     )
 
 
