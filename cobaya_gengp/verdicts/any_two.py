@@ -59,9 +59,9 @@ class Pair:
         truths = np.empty((0, len(anchors[0])))
         is_pivotal = any(p.parameter.name in shared.names for p in added_priors(self._models[1]))
         if self._lcdm and not is_pivotal:
-            null = self._models[1].spec
-            spec = with_data(self._lcdm.model.spec.changed(cells=null.cells), tuple(null.datasets))
-            lcdm = build_model(spec)
+            of_null = self._models[1].spec
+            spec = self._lcdm.model.spec.changed(cells=of_null.cells)
+            lcdm = build_model(with_data(spec, tuple(of_null.datasets)))
             truths = shared.settled(lcdm, Draws(self._lcdm.baseline.columns(), np.empty((1, 0))))[0]
         reach = max(_REACH, float(np.linalg.norm(anchors[0] - anchors[1])) / 2.5)
         model, null = (
@@ -108,9 +108,9 @@ def require_same_data(model: Fitted, null: Fitted) -> None:
             f"against needs two fits of the same data, not of {ours} and of {theirs}{rows}; give "
             "the other model by name, and it is fitted to these"
         )
-    ours, theirs = (_measurements(each.model) for each in (model, null))
-    for name in ours.keys() & theirs.keys():
-        if ours[name] != theirs[name]:
+    one, other = (_measurements(each.model) for each in (model, null))
+    for name in one.keys() & other.keys():
+        if one[name] != other[name]:
             raise InputError(
                 f"a normal prior is a measurement, and the two fits differ in that of {name}; give "
                 "both the same"

@@ -77,6 +77,7 @@ class Mixture:
 
     @cached_property
     def _normals(self) -> Gaussian:
+        assert self.signals is not None
         return Gaussian(self.means, np.eye(self.means.shape[1]) + self.signals)
 
     @cached_property

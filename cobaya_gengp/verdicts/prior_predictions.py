@@ -274,7 +274,7 @@ class PriorPredictions:
             at_sites += model.mean.at_sites(values, model.sites)
         if of_curve.size:
             at_sites += _coloured(self._curve, kernels, of_curve)
-        unresolved = self._unresolved
+        unresolved: Any = self._unresolved
         return Draws(values, at_sites, unresolved[kernels] if np.ndim(unresolved) else unresolved)
 
     def _predictions(self, normals: Array) -> tuple[Array, Array]:

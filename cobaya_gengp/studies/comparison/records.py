@@ -152,7 +152,8 @@ class TheoryRow:
     @property
     def delta_aic(self) -> float | None:
         """Akaike's criterion less LCDM's: the change of chi2, plus 2 for each of `params`."""
-        return self.against_lcdm and self.against_lcdm.delta_chi2 + 2 * len(self.params)
+        test = self.against_lcdm
+        return test.delta_chi2 + 2 * len(self.params) if test else None
 
 
 @dataclass
