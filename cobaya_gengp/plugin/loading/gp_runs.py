@@ -80,9 +80,9 @@ def _fitted_afresh(run: StoredRun, spec: Specification | None, seed: int) -> Pos
             "cobaya_gengp.GPBackground, which makes no approximation"
         )
     return fits.marginalized_fit(build_model(spec), seed).with_notes(
-        refitted="The chain sampled Laplace's approximation, which reweighting cannot correct where "
-        "data are far from linear or have a free scatter. This result is an exact, direct fit of "
-        "the same model; quote it, and not the chain."
+        refitted="The chain sampled Laplace's approximation, which reweighting cannot correct "
+        "where data are far from linear or have a free scatter. This result is an exact, direct "
+        "fit of the same model; quote it, and not the chain."
     )
 
 
