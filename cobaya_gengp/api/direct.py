@@ -11,7 +11,7 @@ from cobaya_gengp.errors import InputError
 from cobaya_gengp.gp.kernels import Kernel
 from cobaya_gengp.numerics.marginalise import WORST_ERROR
 from cobaya_gengp.physics.cosmology.theories import as_specified, is_definition, theory_of
-from cobaya_gengp.physics.hubble_prior import check_hubble_prior
+from cobaya_gengp.physics.derived_priors import check_hubble_prior
 from cobaya_gengp.physics.specification import DEFAULT_CELLS, Specification
 from cobaya_gengp.results.fits import marginalized_fit, optimized_fit
 from cobaya_gengp.solvers.models import build_model

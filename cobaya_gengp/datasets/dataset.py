@@ -372,6 +372,8 @@ class Dataset:
         parsed = rescaled(parse_scatter(scatter, self.name), self.unit_factor)
         if isinstance(parsed, dict):
             return replace(self, scatter=parsed)
+        if getattr(self.definition, "log_likelihood", None):  # its errors only guide the sampler
+            raise InputError(f"{self.name} has its own log_likelihood; add the scatter there")
         return self.with_error_floor(parsed)
 
     def with_velocity(self, velocity: float | None) -> Self:

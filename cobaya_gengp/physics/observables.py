@@ -22,8 +22,7 @@ from cobaya_gengp.numerics.spans import spans_of
 from cobaya_gengp.physics.cosmology.quantities import ExpansionHistory
 from cobaya_gengp.physics.curves.base import Curve, Realisation
 from cobaya_gengp.physics.probes import Probe
-
-_ROWS_AT_ONCE = 60_000  # over all the curves: few enough to stay in cache
+from cobaya_gengp.physics.probes.definition import ROWS_AT_ONCE
 
 
 class Misfit(NamedTuple):
@@ -47,7 +46,7 @@ class Observables:
         self.has_points, grid = curve.is_direct and curve.has_process, curve.cells.edges[1:]
         for probe in probes:
             probe.require_given(curve)
-        is_rough = self.has_points or bool(curve.mean.expansion and curve.mean.expansion.is_sharp)
+        is_rough = self.has_points or bool(curve.mean.theory and curve.mean.theory.is_sharp)
         self.reduced = [probe.reduced(grid, not is_rough) for probe in self.probes]
         nodes = [part.z for part in self.reduced]
         redshifts = [probe.redshifts(z) for probe, z in zip(self.probes, nodes, strict=True)]
@@ -181,7 +180,7 @@ def in_batches(
         return np.broadcast_to(columns, (*shape, width)).reshape(-1, width)
 
     predicted, own = flat(predicted), {name: flat(value) for name, value in own.items()}
-    result, size = np.full(len(predicted), np.nan), max(_ROWS_AT_ONCE // rows, 1)
+    result, size = np.full(len(predicted), np.nan), max(ROWS_AT_ONCE // rows, 1)
     sound = np.flatnonzero(np.isfinite(predicted).all(axis=1))
     for start in range(0, len(sound), size):
         at = sound[start : start + size]

@@ -10,6 +10,8 @@ section 2.4). Its eigenvalues are s / (1 + s), where s is a mode's ratio of sign
 variance, so its trace counts the measured modes. Its diagonal says in which cells they lie.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import cast
 

@@ -17,6 +17,7 @@ from cobaya_gengp.solvers.models import build_model, with_data
 from cobaya_gengp.solvers.models.base import Model
 
 _BAD_FIT, _HOPELESS = 1e-3, 1e-30  # chances of a larger chi2
+_WILD = 5.0  # errors
 
 
 class BadData(NamedTuple):
@@ -24,6 +25,7 @@ class BadData(NamedTuple):
 
     cause: str
     is_hopeless: bool
+    has_wild_row: bool
 
 
 def bad_data(model: Model, surrogate: Surrogate | SiftedSurrogate | None) -> BadData | None:
@@ -55,7 +57,8 @@ def _worst(model: Model, histories: ExpansionHistory) -> BadData | None:
     chi2, data, pulls = max(misfits, key=lambda misfit: misfit[0] - len(misfit[1]))
     row = int(np.abs(pulls).argmax())
     cause = f"no smooth curve fits {data.name} (chi2 = {chi2:.0f} for {len(data)} rows): "
-    if data.z[row] and pulls[row] ** 2 > 0.5 * pulls @ pulls:
+    is_one_row = data.z[row] and pulls[row] ** 2 > 0.5 * pulls @ pulls
+    if is_one_row:
         cause += f"its {data.quantities[row]} at z = {data.z[row]:g} is {pulls[row]:+.0f} errors "
         cause += f"off. Correct that row, or leave it out with drop: [{data.z[row]:g}]"
     else:
@@ -63,4 +66,5 @@ def _worst(model: Model, histories: ExpansionHistory) -> BadData | None:
         cause += f"its scatter is {np.sqrt(chi2 / len(data)):.1f} times its errors. "
         cause += f"Check its units, or fit an intrinsic scatter with `scatter: 0,{most:.1g}`"
     cause += ". If it fits well alone, the sets disagree" * (len(model.datasets) > 1)
-    return BadData(cause, bool(chdtrc(len(data), chi2) < _HOPELESS))
+    is_hopeless = bool(chdtrc(len(data), chi2) < _HOPELESS)
+    return BadData(cause, is_hopeless, bool(is_one_row and abs(pulls[row]) > _WILD))

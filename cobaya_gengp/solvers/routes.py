@@ -61,17 +61,19 @@ def _solve_jointly(model: JointModel, seed: int, tolerance: float, try_fast: boo
     """The fast path, or else the general sampler. A failure names any data that caused it."""
     given, model = model, cast(JointModel, tuned(model))
     surrogate = surrogate_of(model)
-    cause, is_hopeless = bad_data(model, surrogate) or (None, False)
+    bad = bad_data(model, surrogate)
+    is_hopeless = bool(bad and bad.is_hopeless)
     aim, effort = (WORST_ERROR, _HOPELESS_EFFORT) if is_hopeless else (tolerance, 1.0)
     try:
         found = fast_solution(surrogate, seed, aim, effort) if surrogate and try_fast else None
-        if not found and is_hopeless:
-            raise AccuracyError(cause)
+        if not found:
+            # The GP can chase a wild row that CPL leaves standing out.
+            bad = bad or bad_data(model, None)
+            if bad and (bad.is_hopeless or bad.has_wild_row):
+                raise AccuracyError(bad.cause)
         found = found or general_solution(model, seed, tolerance)
         resolution = resolution_error(found.ensemble, found.diagnostics["sampler"] == "fast")
     except AccuracyError as error:
-        # The GP can chase a wild row that CPL leaves standing out.
-        cause, _ = (cause, None) if cause else bad_data(model, None) or (str(error), None)
-        raise AccuracyError(cause) from None
+        raise AccuracyError(bad.cause if bad else str(error)) from None
     diagnostics = {**found.diagnostics, "resolution_error": resolution}
     return _of(given, replace(found, diagnostics=diagnostics))

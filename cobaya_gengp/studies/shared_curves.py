@@ -20,7 +20,7 @@ from cobaya_gengp.numerics.proposal import sobol_points
 from cobaya_gengp.physics.curves.base import Realisation
 from cobaya_gengp.solvers.models import build_model
 from cobaya_gengp.solvers.models.base import Model
-from cobaya_gengp.solvers.models.sieve import holding
+from cobaya_gengp.solvers.models.sieve import holding, weights_of
 from cobaya_gengp.studies.shared_fits import Estimates, of_draws
 from cobaya_gengp.studies.shared_model import Mocks, SharedModel
 from cobaya_gengp.studies.shared_samples import KEPT
@@ -101,7 +101,7 @@ class SharedCurves:
             data = data.astype(np.float32)
             log_likes = data @ curves.mT + level[:, None] - 0.5 * np.vecdot(data, data)[..., None]
             for log_like in log_likes.swapaxes(0, 1):
-                weights = np.exp(np.maximum(log_like - log_like.max(), -50)).ravel().astype(float)
+                weights = weights_of(log_like.ravel()).astype(float)
                 effective.append(effective_size(weights))
                 picks.append(resample(weights, draws, 1 - rng.random()))
         return np.array(effective), np.array(picks)

@@ -21,7 +21,7 @@ from cobaya_gengp.datasets import Dataset
 from cobaya_gengp.datasets.checks import CALIBRATOR
 from cobaya_gengp.numerics.linalg import solve_lower
 from cobaya_gengp.parameters import Role
-from cobaya_gengp.physics import hubble_prior
+from cobaya_gengp.physics import derived_priors
 from cobaya_gengp.physics.probes import Probe, chi2_of
 from cobaya_gengp.results.agreement import Agreement
 from cobaya_gengp.results.stand_in import gaussian_stand_in
@@ -159,7 +159,7 @@ def _of_data(
             i = np.abs(pulls).argmax()
             chance = least_of(two_sided(pulls[i]), len(data))
             worst.append((chance, float(pulls[i]), data.quantities[i], float(data.z[i])))
-    measured = hubble_prior.prior_name(data)
+    measured = derived_priors.prior_name(data)
     name, kind = (measured, "prior") if measured else (data.name, "data")
     record = Agreement(name, data.label or data.name, kind, chi2, len(data))
     if not worst:

@@ -109,8 +109,8 @@ def require_same_data(model: Fitted, null: Fitted) -> None:
             "the other model by name, and it is fitted to these"
         )
     one, other = (_measurements(each.model) for each in (model, null))
-    for name in one.keys() & other.keys():
-        if one[name] != other[name]:
+    for name in one.keys() & other.keys() | {"H0"}:  # a GP on H has an H0, but no such parameter
+        if one.get(name) != other.get(name):
             raise InputError(
                 f"a normal prior is a measurement, and the two fits differ in that of {name}; give "
                 "both the same"

@@ -18,7 +18,7 @@ from cobaya_gengp.results.fits import marginalized_fit, optimized_fit, optimized
 from cobaya_gengp.results.posterior import Posterior
 from cobaya_gengp.results.significance import LCDM, Baseline
 from cobaya_gengp.results.stand_in import gaussian_stand_in
-from cobaya_gengp.solvers.models import OPTIONAL, build_model, with_data
+from cobaya_gengp.solvers.models import build_model, optional_priors, with_data
 from cobaya_gengp.solvers.models.base import Model
 from cobaya_gengp.verdicts.normal_priors import normal_of, parameter_chi2
 
@@ -107,7 +107,7 @@ def other_model(model: Model, curve: Any) -> Specification:
             raise unknown("theory or curve", curve, [*THEORIES, *CURVES.keys() - {"y"}])
         curve = as_specified(theory_of(curve))
     spec = Specification(model.datasets, curve=curve, z_max=model.spec.z_max)
-    other = build_model(spec.changed(priors=_optional(model)))
+    other = build_model(spec.changed(priors=optional_priors(model.spec)))
     radiation = model.curve.has_radiation and not other.curve.has_radiation
     if normal_of((model.spec.priors or {}).get("H0")) and "H0" not in other.priors.forms:
         raise InputError(
@@ -148,11 +148,6 @@ def with_normal_noise(*fits: Fitted) -> tuple[list[Fitted], str]:
 def drifts_of(model: Model) -> set[tuple[str, str]]:
     """Its drifts, each with the name of its data set."""
     return {(data.name, data.drift) for data in model.datasets if data.drift}
-
-
-def _optional(model: Model) -> dict[str, Any]:
-    """The priors without which a model would not have these parameters."""
-    return {name: x for name, x in (model.spec.priors or {}).items() if name in OPTIONAL}
 
 
 def _is_same(one: Parameter, other: Parameter) -> bool:

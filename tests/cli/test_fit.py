@@ -54,6 +54,7 @@ def test_the_whole_marginalised_report(gengp, repo):
     written = {path.name for path in Path("o").glob("[!.]*")}
     possible = set(single.possible_names(single.Options(samples=True)))
     of_other_data = ("bao", "super", "resid", "distances", "expansion", "growth")
+    of_other_data += ("potential", "measurements", "exact_curves")
     lacking = {name for name in possible if name.startswith((*of_other_data, "against", "drift"))}
     assert written == possible - lacking | {"fit.npz"}
 

@@ -106,8 +106,9 @@ def small():
 
 
 def test_every_field_of_a_result_is_stored(small):
-    under_other_names = {"best", "plug_in", "source"}
-    stored = saved_fit._result_record(small).keys() | under_other_names
+    under_other_names = {"best", "saved_agreement", "source"}
+    caches = {"plug_in", "kept_curves"}
+    stored = saved_fit._result_record(small).keys() | under_other_names | caches
     assert {field.name for field in fields(small)} <= stored
 
 
@@ -134,9 +135,9 @@ def test_a_newer_format_and_other_files_are_refused(small, tmp_path, monkeypatch
     with pytest.raises(gengp.InputError, match="is no saved fit"):
         gengp.load_fit(tmp_path / "other.npz")
     with monkeypatch.context() as patch:
-        patch.setattr(saved_fit, "FORMAT_VERSION", 3)
+        patch.setattr(saved_fit, "FORMAT_VERSION", 4)
         small.save(tmp_path)
-    with pytest.raises(gengp.InputError, match="in format 3.*update cobaya_gengp"):
+    with pytest.raises(gengp.InputError, match="in format 4.*update cobaya_gengp"):
         gengp.load_fit(tmp_path)
 
 

@@ -39,3 +39,10 @@ def test_a_wild_row_is_named_and_the_advice_works():
 def test_data_in_other_units_are_named_although_no_curve_is_found():
     with pytest.raises(gengp.AccuracyError, match="no smooth curve fits desi_dr2.*units"):
         gengp.fit([DESI.with_values(1.5 * DESI.values), UNION3, CMB], curve="w")
+
+
+@pytest.mark.slow
+def test_a_row_that_a_rough_curve_can_chase_is_named_too():
+    shifted = DESI.with_values(DESI.values + 9 * DESI.errors * (np.arange(len(DESI)) == 5))
+    with pytest.raises(gengp.AccuracyError, match=r"desi_dr2 .* drop: \[0.934\]"):
+        gengp.fit([shifted, UNION3, CMB], curve="w")

@@ -213,7 +213,7 @@ def test_the_cmb_with_an_H_curve_is_refused_with_both_ways_forward(capsys):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"curve": "w", "mean": "lcdm"}, "remove mean"),
+        ({"curve": "f_de", "mean": "cpl"}, "remove mean"),
         ({"curve": "w", "kernel": "se + white"}, "goes with curve: H"),
         ({"theory": "cpl", "kernel": "se"}, "has no GP"),
         ({"theory": "w0wa"}, "unknown theory"),

@@ -48,6 +48,7 @@ def test_hard_fits(data, model, log_evidence, H0, sampler):
         assert 2 * ndtr(-2.26) < outside < 2 * ndtr(-1.66)
 
 
+@pytest.mark.slow
 def test_it_agrees_with_the_fast_path():
     options = {"data": ["desi_dr2", "union3"], "kernel": "se", "curve": "w"}
     fast, general = gengp.fit(**options), gengp.fit(**options, sampler="general")
@@ -164,11 +165,3 @@ def test_mocks_of_distant_sirens_are_fitted_and_covered():
 def test_sirens_that_drive_a_free_density_far_from_linear_are_fitted(repo):
     result = gengp.fit(repo / "data" / "siren_example.csv", curve="f_de")
     assert result.measures_scale and result.chi2 < 2 * len(result.datasets[0])
-
-
-@pytest.mark.slow
-def test_a_row_that_a_rough_curve_can_chase_is_named():
-    desi, *others = gengp.load_data(["desi_dr2", "union3", "planck_early"])
-    shifted = desi.with_values(desi.values + 9 * desi.errors * (np.arange(len(desi)) == 5))
-    note = gengp.fit([shifted, *others], curve="w").notes[0]
-    assert note.startswith("TENSION: desi_dr2") and "z = 0.934" in note

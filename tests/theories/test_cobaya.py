@@ -67,6 +67,9 @@ def test_a_chain_of_a_function_is_read_with_that_function(tmp_path):
     with pytest.raises(gengp.InputError, match=r"load_chain\(prefix, theory="):
         gengp.load_chain(tmp_path / "chain")
     assert gengp.load_chain(tmp_path / "chain", theory=theory).samples.fitted[-1] == "w1"
+    edited = gengp.Theory("mine", w=lambda z, w1: -1 + w1 * z**2, priors={"w1": [-1, 1]})
+    with pytest.raises(gengp.InputError, match="as it is defined now"):
+        gengp.load_chain(tmp_path / "chain", theory=edited)
 
 
 def test_text_takes_its_priors_from_params(tmp_path):

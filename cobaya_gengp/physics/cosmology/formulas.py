@@ -106,6 +106,7 @@ class TextFormula(Formula):
             case ast.BoolOp(op=op, values=terms):
                 return reduce(lambda x, y: (_OPERATORS[type(op)], x, y), map(self._read, terms))
             case ast.Compare(left=left, ops=ops) if all(type(op) in _OPERATORS for op in ops):
+                _require_brackets(node)
                 sides = [self._read(side) for side in (left, *node.comparators)]
                 tests = [(_OPERATORS[type(op)], *sides[i : i + 2]) for i, op in enumerate(ops)]
                 return reduce(lambda x, y: (np.logical_and, x, y), tests)
@@ -119,6 +120,13 @@ class TextFormula(Formula):
             return _CONSTANTS[name]
         self.names += (name,) * (name not in self.names)
         return name
+
+
+def _require_brackets(comparison: ast.Compare) -> None:
+    """Refuse z > 0.5 & z < 1, which Python reads as z > (0.5 & z) < 1."""
+    for side in (comparison.left, *comparison.comparators):
+        if isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr):
+            raise InputError("put each comparison in brackets, or join them by `and` and `or`")
 
 
 class PythonFormula(Formula):

@@ -82,16 +82,16 @@ class Growth:
     def rate(self, z: Any) -> Array:
         """f = d ln D / d ln a."""
         if not self._has_heavy_neutrinos or GAMMA.name in self._values:
-            return _interpolated(self._of_galaxies[1], z)
+            return between_nodes(self._of_galaxies[1], z)
         catching_up = _A * np.gradient(np.log(self._contrast), _STEP, axis=-1, edge_order=2)
-        return _interpolated(self._of_galaxies[1] + catching_up, z)
+        return between_nodes(self._of_galaxies[1] + catching_up, z)
 
     def fsigma8(self, z: Any, sigma8: Any) -> Array:
         """The amplitude of velocities that redshift-space distortions measure, as in CAMB."""
         # sigma8 counts the neutrinos, which cluster less; galaxies move with the other matter.
         factor, rate = self._of_galaxies
         of_clustering = self._values["omegam"] / (self._clustering * self._pull[..., -1:])
-        return sigma8 * of_clustering * _interpolated(rate, z) * _relative(factor, z)
+        return sigma8 * of_clustering * between_nodes(rate, z) * _relative(factor, z)
 
     @property
     def today(self) -> Array:
@@ -131,7 +131,7 @@ class Growth:
     def dark_share(self, z: Any) -> Array:
         """Dark energy's share of H^2: what matter, radiation and curvature leave of it."""
         (others,) = friedmann.others_series(self._values, NODES, 0)
-        return _interpolated(1 - others * (self._values["H0"] / self.hubble()) ** 2, z)
+        return between_nodes(1 - others * (self._values["H0"] / self.hubble()) ** 2, z)
 
     def excess_sachs_wolfe(self) -> Array:
         """The integrated Sachs-Wolfe power at l = 10, less LCDM's, in units of Planck's LCDM's.
@@ -296,11 +296,11 @@ def _leapfrog(root_share: Array, pull: Array | None = None) -> tuple[Array, Arra
 
 def _relative(factor: Array, z: Any) -> Array:
     """A growth factor at the nodes, at `z` and over its value today."""
-    return _interpolated(factor / _A, z) / ((1 + np.asarray(z)) * factor[..., -1:])
+    return between_nodes(factor / _A, z) / ((1 + np.asarray(z)) * factor[..., -1:])
 
 
-def _interpolated(at_nodes: Array, z: Any) -> Array:
-    """Linearly in the scale factor."""
+def between_nodes(at_nodes: Array, z: Any) -> Array:
+    """Interpolate values at NODES linearly in the scale factor; NaN past the first."""
     position = len(_A) / (1 + np.asarray(z, dtype=float)) - 1
     below = position.astype(int).clip(0, len(_A) - 2)
     share = np.where(position >= 0, position - below, np.nan)

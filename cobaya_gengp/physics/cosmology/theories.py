@@ -51,6 +51,9 @@ _ASSIGNMENT = re.compile(r"\s*(\w+)\s*[=:](?!=)(.*)", re.DOTALL)
 _LONGEST_LABEL = 40
 
 
+FINGERPRINT = "fingerprint"  # a key that a stored run adds to the theory of a Python function
+
+
 def theory_of(given: Any, priors: Any = None) -> ExpansionModel:
     """The theory that a name, a YAML file, text such as "w = ...", or a dict of keys stands for.
 
@@ -64,7 +67,7 @@ def theory_of(given: Any, priors: Any = None) -> ExpansionModel:
         known = [*THEORIES, "or give a Theory", "a .yaml file", "or text such as 'w = w0 + w1*z'"]
         raise unknown("theory", given, known)
     if isinstance(given, Mapping):
-        keys = dict(given)
+        keys = {key: value for key, value in given.items() if key != FINGERPRINT}
     else:
         keys = _keys_in_file(Path(given)) if _is_file_name(given) else _keys_in_text(given)
     for key in keys.keys() - {"name", *checks.FORMULA_KEYS, "priors", "lcdm", "label", "latex"}:

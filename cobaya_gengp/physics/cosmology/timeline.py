@@ -4,13 +4,11 @@ Both take H at the `NODES` of the growth equation, which are equal steps in the 
 z = 47 to today. They are good to about 1e-4, and are NaN past the first node.
 """
 
-from typing import Any
-
 import numpy as np
 
 from cobaya_gengp.arrays import Array, Values
 from cobaya_gengp.physics.cosmology import friedmann, radiation
-from cobaya_gengp.physics.cosmology.growth import NODES
+from cobaya_gengp.physics.cosmology.growth import NODES, between_nodes
 
 _A = 1 / (1 + NODES)
 _GYR = 977.7922  # 1 Mpc / (1 km/s)
@@ -30,7 +28,7 @@ def age(values: Values, hubble: Array, z: Array) -> Array:
     first = _A[0] ** 1.5 * slowness[..., :1] * ((1 - 2 * y) * (1 + y) + 2 * np.sqrt(y**3 * (1 + y)))
     steps = np.diff(_A**1.5) * (slowness[..., 1:] + slowness[..., :-1]) / 2
     times = np.cumsum(np.concatenate([first, steps], axis=-1), axis=-1)
-    return 2 / 3 * _GYR * _between_nodes(times / _A**1.5, z) / (1 + z) ** 1.5
+    return 2 / 3 * _GYR * between_nodes(times / _A**1.5, z) / (1 + z) ** 1.5
 
 
 def field_path(values: Values, hubble: Array, z: Array) -> Array:
@@ -48,11 +46,4 @@ def field_path(values: Values, hubble: Array, z: Array) -> Array:
     fall = np.where((fall > -slack) & (slack > 0), np.maximum(fall, 0), np.nan)
     moves = np.sqrt(fall * steps / np.sqrt(square[..., 1:] * square[..., :-1]))
     path = np.cumsum(moves[..., ::-1], axis=-1)[..., ::-1]
-    return _between_nodes(np.concatenate([path, np.zeros_like(path[..., :1])], axis=-1), z)
-
-
-def _between_nodes(at_nodes: Array, z: Any) -> Array:
-    """Interpolate linearly in the scale factor."""
-    place = np.interp(1 / (1 + z), _A, np.arange(len(_A)), left=np.nan)
-    below, above = (f(np.nan_to_num(place)).astype(int) for f in (np.floor, np.ceil))
-    return at_nodes[..., below] + (at_nodes[..., above] - at_nodes[..., below]) * (place - below)
+    return between_nodes(np.concatenate([path, np.zeros_like(path[..., :1])], axis=-1), z)

@@ -21,7 +21,7 @@ from cobaya_gengp.gp.interpolation import interpolation_matrix
 from cobaya_gengp.numerics.spans import spans_of
 from cobaya_gengp.physics.cosmology.questions import Cosmology, called
 
-_ROWS_AT_ONCE = 60_000  # over all the curves: few enough to stay in cache
+ROWS_AT_ONCE = 60_000  # over all the curves: few enough to stay in cache
 _ORDINARY = 0.3  # a departure within which a function has no excuse for NaN
 
 
@@ -125,7 +125,10 @@ class Definition:
                 raise InputError(f"{self.name} was read from a file, which holds no functions")
             return tangent.rows + (ingredients - tangent.ingredients) @ tangent.slopes
         flat = ingredients.reshape(-1, ingredients.shape[-1])
-        sound, size = np.flatnonzero(np.isfinite(flat).all(axis=1)), _ROWS_AT_ONCE // len(self.z)
+        sound, size = (
+            np.flatnonzero(np.isfinite(flat).all(axis=1)),
+            max(ROWS_AT_ONCE // len(self.z), 1),
+        )
         if len(sound) == len(flat) <= size:
             return self._rows(flat).reshape(*ingredients.shape[:-1], -1)
         rows = np.full((len(flat), len(self.z)), np.nan)

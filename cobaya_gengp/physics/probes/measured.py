@@ -230,6 +230,10 @@ def _why_lacking(curve: Any, question: Question, quantity: Quantity | None) -> s
     """The end of a message, if the curve cannot answer a question; else empty."""
     if quantity and quantity.needs_omegam and curve.mean.theory and curve.mean.theory.why_no_growth:
         return "which a fit does not tabulate for an interacting theory"
+    has_steps = curve.mean.theory and curve.mean.theory.is_sharp
+    is_interpolated = len(question.nodes) < len(question.z)
+    if has_steps and is_interpolated and quantity and quantity.name not in _OF_DISTANCES_ALONE:
+        return "which cannot be interpolated across this theory's steps; use sets of 100 rows"
     order = quantity.order_at(question.nodes) if quantity else 0
     if order > (2 if not curve.has_process else 0 if curve.is_direct else 1):
         return (

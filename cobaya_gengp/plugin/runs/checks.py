@@ -16,7 +16,7 @@ from cobaya.tools import get_external_function
 
 from cobaya_gengp.datasets import Dataset, check_independent
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.physics.hubble_prior import check_hubble_prior
+from cobaya_gengp.physics.derived_priors import check_hubble_prior
 from cobaya_gengp.physics.probes import early_data, probe_of
 from cobaya_gengp.physics.probes.bao import SOUND_HORIZON
 from cobaya_gengp.plugin.runs import frames

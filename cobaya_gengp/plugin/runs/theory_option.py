@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from cobaya.parameterization import expand_info_param
 
 from cobaya_gengp.errors import InputError
-from cobaya_gengp.physics.cosmology.expansion import ExpansionModel
+from cobaya_gengp.physics.cosmology.expansion import PLANCK, ExpansionModel
 from cobaya_gengp.physics.cosmology.formulas import PythonFormula
-from cobaya_gengp.physics.cosmology.theories import is_definition, theory_of
+from cobaya_gengp.physics.cosmology.theories import FINGERPRINT, is_definition, theory_of
 from cobaya_gengp.physics.cosmology.theory import Theory
 from cobaya_gengp.plugin.runs import frames
+from cobaya_gengp.priors import Priors
 
 
 def spell_out(options: Any, key: str) -> None:
@@ -28,6 +30,8 @@ def spell_out(options: Any, key: str) -> None:
         formulas = theory.definition.formulas.items()
         functions = {name: f.function for name, f in formulas if isinstance(f, PythonFormula)}
         options[key] = theory.record() | functions
+        if functions:  # Cobaya stores each as `true`
+            options[key][FINGERPRINT] = _fingerprint(theory)
 
 
 def stored_theory(stored: Any, given: Any = None) -> ExpansionModel:
@@ -44,7 +48,20 @@ def stored_theory(stored: Any, given: Any = None) -> ExpansionModel:
         raise InputError(
             f"this run has the theory {stored['name']}, with {', '.join(stored['priors'])}"
         )
+    if not np.allclose(_fingerprint(theory), stored[FINGERPRINT], rtol=1e-4):
+        raise InputError(
+            f"this run was not made with the theory {theory.name} as it is defined now"
+        )
     return theory
+
+
+def _fingerprint(theory: ExpansionModel) -> list[float]:
+    """Some values of H(z), away from LCDM, by which a Python function is known again."""
+    priors = Priors(list(theory.own_parameters))
+    unit = (np.arange(1, 4)[:, None] * 0.27 + 0.13 * np.arange(len(priors.free))) % 1
+    values = priors.columns(priors.from_unit(unit)) | {"omk": 0.0, **PLANCK}
+    hubble = np.nan_to_num(theory.hubble(values, [0.3, 1.0, 3.0]))
+    return [float(f"{x:.5g}") for x in np.ravel(hubble)]
 
 
 def with_stored_mean(options: dict[str, Any], given: Any) -> dict[str, Any]:

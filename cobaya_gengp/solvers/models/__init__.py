@@ -1,7 +1,9 @@
 """A model is a specification with its solver. It serves Cobaya, fits and reconstructions."""
 
+from typing import Any
+
 from cobaya_gengp.physics.curves import curve_of
-from cobaya_gengp.physics.hubble_prior import with_hubble_prior
+from cobaya_gengp.physics.derived_priors import with_priors_as_data
 from cobaya_gengp.physics.optical_depth import for_priors
 from cobaya_gengp.physics.probes import probe_of
 from cobaya_gengp.physics.specification import Specification
@@ -16,7 +18,7 @@ OPTIONAL = ("mnu", "gamma")
 
 
 def build_model(spec: Specification) -> Model:
-    spec = with_hubble_prior(spec)
+    spec = with_priors_as_data(spec)
     probes = [probe_of(data) for data in spec.datasets]
     curve = curve_of(spec, probes)
     if not curve.has_process and not any(probe.processes for probe in probes):
@@ -27,10 +29,14 @@ def build_model(spec: Specification) -> Model:
     return LinearModel(spec) if is_linear else JointModel(spec)
 
 
+def optional_priors(spec: Specification) -> dict[str, Any]:
+    """The priors without which a model would not have these parameters."""
+    return {name: prior for name, prior in (spec.priors or {}).items() if name in OPTIONAL}
+
+
 def with_data(spec: Specification, datasets: tuple) -> Specification:
     """The same model for other data, which may have fewer or more parameters."""
     datasets = for_priors(datasets, spec.priors)
-    optional = {name: prior for name, prior in (spec.priors or {}).items() if name in OPTIONAL}
-    names = build_model(spec.changed(datasets=datasets, priors=optional)).priors.forms
+    names = build_model(spec.changed(datasets=datasets, priors=optional_priors(spec))).priors.forms
     priors = {name: prior for name, prior in (spec.priors or {}).items() if name in names}
     return spec.changed(datasets=datasets, priors=priors)

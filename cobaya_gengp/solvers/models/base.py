@@ -13,7 +13,7 @@ from cobaya_gengp.gp.conditioning import Conditioned
 from cobaya_gengp.gp.sites import SamePoints, Sites
 from cobaya_gengp.parameters import Parameter, Role
 from cobaya_gengp.physics.curves import curve_of
-from cobaya_gengp.physics.hubble_prior import with_hubble_prior
+from cobaya_gengp.physics.derived_priors import with_priors_as_data
 from cobaya_gengp.physics.observables import Observables
 from cobaya_gengp.physics.optical_depth import with_optical_depth
 from cobaya_gengp.physics.probes import probe_of
@@ -75,7 +75,7 @@ class Model(ABC):
     is_cheap = False  # whether an evaluation takes well under a millisecond
 
     def __init__(self, spec: Specification) -> None:
-        spec = with_optical_depth(with_hubble_prior(spec))
+        spec = with_optical_depth(with_priors_as_data(spec))
         self.datasets = with_magnitude_prior(spec.datasets, spec.priors)
         integrated = {name: prior for data in self.datasets for name, prior in data.priors.items()}
         self.probes = [probe_of(data) for data in self.datasets]

@@ -51,13 +51,16 @@ def _plan(rows: list[Row], varied: list[Row], main: Row) -> Iterator[_Planned]:
     if curve not in (_FREE, _BOUNDED):
         return
     assert main.result
-    other = other_model(main.model, _BOUNDED if curve == _FREE else _FREE)
+    name = _BOUNDED if curve == _FREE else _FREE
     of_main = [row for row in varied if row.model.label == main.model.label]
     for row in (row for row in (*rows, *of_main) if row.method == "marginalized"):
+        other = other_model(row.model, name)  # with the row's own priors on any drift
         if row.result and curve == _FREE:
             yield CrossingRow(row.model.label, row.variant, ""), row.result, other
         elif row.result:
             yield CrossingRow(row.model.label, "", row.variant), other, row.result
     if varied and curve == _FREE:
-        for row in with_other_priors([build_model(other)], with_drifts=False):
+        for row in with_other_priors(
+            [build_model(other_model(main.model, name))], with_drifts=False
+        ):
             yield CrossingRow(main.model.label, "", row.variant), main.result, row.model.spec

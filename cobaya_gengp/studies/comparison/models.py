@@ -9,8 +9,8 @@ from typing import Any
 
 from cobaya_gengp.errors import InputError, unknown
 from cobaya_gengp.physics.curves.limits import require_process
-from cobaya_gengp.physics.hubble_prior import MEASURABLE, with_hubble_prior
-from cobaya_gengp.physics.hubble_prior import NAME as HUBBLE_PRIOR
+from cobaya_gengp.physics.derived_priors import MEASURABLE, with_priors_as_data
+from cobaya_gengp.physics.derived_priors import NAME as HUBBLE_PRIOR
 from cobaya_gengp.physics.probes import direct_data
 from cobaya_gengp.physics.specification import Specification
 from cobaya_gengp.solvers.models import OPTIONAL, build_model
@@ -38,7 +38,7 @@ def with_priors(
         sources = _prior_sources(default, priors) | {name: name for name in _ONLY_IF_GIVEN}
         known |= dict.fromkeys([*sources, *sources.values()])
         chosen = {name: priors[source] for name, source in sources.items() if source in priors}
-        completed.append(with_hubble_prior(spec.changed(priors=chosen)))
+        completed.append(with_priors_as_data(spec.changed(priors=chosen)))
     for name in priors.keys() - known.keys():
         raise unknown("parameter in priors", name, known)
     return completed

@@ -63,13 +63,16 @@ def test_om_is_omegam_in_lcdm_down_to_zero(omegam, omk):
 @pytest.mark.parametrize("z", [Z, np.array([0.0, 1.0])])
 def test_declared_needs_suffice(name, z):
     quantity, full = QUANTITIES[name], cpl_curves(z, w=-0.8)
-    needed = {"omegam": quantity.needs_omegam, "sigma8": quantity.needs_sigma8}
+    needed = {
+        "omegam": quantity.needs_omegam or quantity.needs_whole_expansion,
+        "sigma8": quantity.needs_sigma8,
+    }
     bare = replace(
         full,
         derivatives=full.derivatives[: quantity.order_at(z) + 1],
         comoving=full.comoving if quantity.needs_distance else None,
         values={k: v for k, v in full.values.items() if needed.get(k, True)},
-        growth=full.growth if quantity.needs_growth else None,
+        growth=full.growth if quantity.needs_growth or quantity.needs_whole_expansion else None,
     )
     np.testing.assert_array_equal(quantity.evaluate(bare), quantity.evaluate(full))
     rescaled = quantity.evaluate(cpl_curves(z, H0=35.0, w=-0.8))

@@ -31,7 +31,7 @@ _EXAMPLES = {
 _FARTHEST = 3.0  # a factor from the example, past which a value must be in other units
 
 
-def with_hubble_prior(spec: Specification) -> Specification:
+def with_priors_as_data(spec: Specification) -> Specification:
     """Each prior on a derived parameter becomes what it is: one measurement, among the data."""
     _require_matter(spec)
     if not isinstance(spec.priors, Mapping) or spec.priors.keys().isdisjoint(MEASURABLE):
