@@ -114,7 +114,8 @@ def test_supernovae_alone_give_only_the_shape(gengp):
 def test_the_report_of_a_w_fit(gengp, repo):
     """Expected values are from importance sampling in plain NumPy, apart from this package."""
     done = gengp("fit", "desi_dr2", "union3", "planck_early", "--curve", "w", "--out", "o")
-    assert done.out.split("\n\n")[1].startswith("Against ΛCDM")
+    opening = [part.splitlines()[0] for part in done.out.split("\n\n")[1:4]]
+    assert opening == ["Does dark energy evolve?", "Must w cross -1?", "Against ΛCDM"]
     assert "uncertainty of sigma_f, l_f, nu." in " ".join(done.out.split())
     found = json.loads(Path("o/summary.json").read_text())
     test, crossing = found["against_lcdm"], found["derived"]["w_crossing"]
