@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import sys
@@ -24,6 +25,12 @@ def pytest_runtest_setup(item):
         pytest.skip("needs --slow")
     if item.get_closest_marker("mpi") and not shutil.which("mpirun"):
         pytest.skip("needs mpirun")
+
+
+@pytest.fixture(autouse=True)
+def warnings_are_logged():
+    """Cobaya sets the root logger's level, which would silence a later test in the same process."""
+    logging.getLogger().setLevel(logging.WARNING)
 
 
 @pytest.fixture(scope="session")
